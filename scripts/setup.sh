@@ -1,0 +1,56 @@
+#!/bin/sh
+# Installs the packages that a job needs, on Debian and Ubuntu. Elsewhere it lists them.
+# Usage: setup.sh build|demo|test|guest|bench|lint...
+set -eu
+
+build="gcc libc6-dev make cmake libdw-dev libelf-dev libiberty-dev libdeflate-dev libzstd-dev
+       liblzma-dev zlib1g-dev"
+demo="xz-utils"
+test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-utils sqlite3
+      libc6-dbg linux-perf util-linux mount crun podman busybox-static"
+guest="python3 python3-pytest qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross cpio"
+bench="python3 g++ xz-utils sqlite3 linux-perf util-linux"
+lint="git clang-format clang-tidy shellcheck flake8 mypy libcmocka-dev"
+
+wanted=$build
+for job in "$@"; do
+    case $job in
+    build) ;;
+    demo) wanted="$wanted $demo" ;;
+    test) wanted="$wanted $test" ;;
+    guest) wanted="$wanted $guest" ;;
+    bench) wanted="$wanted $bench" ;;
+    lint) wanted="$wanted $lint" ;;
+    *) echo "setup.sh: unknown job '$job'" >&2 && exit 2 ;;
+    esac
+done
+if grep -qs '^ID=ubuntu' /etc/os-release; then
+    wanted=$(echo "$wanted" | sed 's/linux-perf/linux-tools-generic/g')
+fi
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. If the build fails, install your system's equivalents of:"
+    echo "$wanted" | xargs | fold -s -w 78
+    exit 0
+fi
+
+missing=
+for package in $wanted; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+        missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    if ! command -v sudo >/dev/null; then
+        echo "There is no sudo. As root, type: apt-get install$missing" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+echo "Installing${as_root:+ through sudo}:$missing"
+$as_root apt-get update -qq
+# shellcheck disable=SC2086 # the list is to be split
+$as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends $missing >/dev/null

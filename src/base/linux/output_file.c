@@ -1,0 +1,128 @@
+#include "base/output_file.h"
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct OutputFile {
+    FILE *stream;
+    Buffer path;      // as the user gave it
+    Buffer final;     // with links followed
+    Buffer temporary; // empty once committed, and for what is written in place
+};
+
+static Error *cannot_write(OutputFile *file, int code) {
+    return error_system(code, "cannot write %s", buffer_text(&file->path));
+}
+
+static int open_temporary(OutputFile *file, bool is_private) {
+    const char *final = buffer_text(&file->final);
+    const char *slash = strrchr(final, '/');
+    buffer_append(&file->temporary, final, slash ? (size_t)(slash - final) + 1 : 0);
+    buffer_printf(&file->temporary, ".everprof-%016" PRIx64, hash_word(clock_monotonic()));
+    int descriptor = open(buffer_text(&file->temporary), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                          is_private ? 0600 : 0666);
+    if (descriptor < 0)
+        file->temporary.size = 0;
+    return descriptor;
+}
+
+static int open_destination(OutputFile *file, const char *path, bool is_private) {
+    // Opening what exists proves the right to replace it, under the kernel's rules for links.
+    int existing = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (existing < 0) {
+        buffer_append_text(&file->final, path);
+        return errno == ENOENT && *path ? open_temporary(file, is_private) : -1;
+    }
+    struct stat status;
+    char *real =
+        fstat(existing, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
+    if (!real)
+        return existing; // a pipe or a device
+    close(existing);
+    buffer_append_text(&file->final, real);
+    free(real);
+    return open_temporary(file, is_private);
+}
+
+Error *output_file_create(const char *path, bool is_private, OutputFile **file) {
+    OutputFile *created = calloc(1, sizeof *created);
+    if (!created)
+        return error_no_memory();
+    buffer_append_text(&created->path, path);
+    int descriptor = open_destination(created, path, is_private);
+    if (descriptor >= 0)
+        created->stream = fdopen(descriptor, "wb");
+    if (!created->stream) {
+        Error *error = cannot_write(created, errno);
+        if (descriptor >= 0)
+            close(descriptor);
+        output_file_destroy(created);
+        return error;
+    }
+    *file = created;
+    return NULL;
+}
+
+void output_file_destroy(OutputFile *file) {
+    if (!file)
+        return;
+    if (file->stream)
+        fclose(file->stream);
+    if (file->temporary.size)
+        unlink(buffer_text(&file->temporary));
+    buffer_deinit(&file->path);
+    buffer_deinit(&file->final);
+    buffer_deinit(&file->temporary);
+    free(file);
+}
+
+Error *output_file_commit(OutputFile *file) {
+    if (fflush(file->stream) != 0 || ferror(file->stream))
+        return cannot_write(file, errno);
+    if (file->temporary.size &&
+        rename(buffer_text(&file->temporary), buffer_text(&file->final)) != 0)
+        return cannot_write(file, errno);
+    file->temporary.size = 0;
+    return NULL;
+}
+
+Error *output_file_write(OutputFile *file, Bytes bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count = write(fileno(file->stream), bytes.data + done, bytes.size - done);
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return cannot_write(file, count == 0 ? ENOSPC : errno);
+    }
+    return NULL;
+}
+
+Error *output_file_copy(OutputFile *file, OutputFile *source, uint64_t offset, uint64_t size) {
+    uint8_t block[1 << 16];
+    for (uint64_t done = 0; done < size;) {
+        ssize_t count = pread(fileno(source->stream), block, MIN_OF(size - done, sizeof block),
+                              (off_t)(offset + done));
+        if (count <= 0)
+            return error_system(count ? errno : EIO, "cannot read back %s",
+                                buffer_text(&source->path));
+        TRY(output_file_write(file, (Bytes){block, (size_t)count}));
+        done += (uint64_t)count;
+    }
+    return NULL;
+}
+
+bool output_file_is_regular(const OutputFile *file) {
+    return file->final.size > 0;
+}
+
+FILE *output_file_stream(OutputFile *file) {
+    return file->stream;
+}

@@ -1,0 +1,103 @@
+#include "base/thread.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    STACK_SIZE = 16 << 20, // demangling recurses, so do not depend on `ulimit -s`
+    URGENT_NICENESS = -15,
+    BACKGROUND_NICENESS_STEP = 5,
+};
+
+Error *thread_start(Thread *thread, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int code = pthread_create(thread, &attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_attr_destroy(&attributes);
+    return code ? error_system(code, "cannot start a thread") : NULL;
+}
+
+void thread_join(Thread thread) {
+    pthread_join(thread, NULL);
+}
+
+// Since Linux 6.12 a thread that asks for a short slice preempts others on waking, and asking
+// takes no privilege.
+static void ask_for_short_slices(int niceness) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {.size = sizeof attributes, .niceness = niceness, .runtime = 300 * MICROSECOND};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void thread_set_priority(ThreadPriority priority) {
+    // On Linux, niceness belongs to the thread.
+    int niceness = getpriority(PRIO_PROCESS, 0);
+    if (priority == THREAD_BACKGROUND) {
+        setpriority(PRIO_PROCESS, 0, niceness + BACKGROUND_NICENESS_STEP);
+        return;
+    }
+    // Someone who started us under `nice` meant it.
+    if (niceness == 0 && setpriority(PRIO_PROCESS, 0, URGENT_NICENESS) == 0)
+        niceness = URGENT_NICENESS;
+    ask_for_short_slices(niceness);
+}
+
+void thread_set_name(const char *name) {
+    prctl(PR_SET_NAME, name);
+}
+
+void mutex_init(Mutex *mutex) {
+    pthread_mutex_init(mutex, NULL);
+}
+
+void mutex_deinit(Mutex *mutex) {
+    pthread_mutex_destroy(mutex);
+}
+
+void mutex_lock(Mutex *mutex) {
+    pthread_mutex_lock(mutex);
+}
+
+void mutex_unlock(Mutex *mutex) {
+    pthread_mutex_unlock(mutex);
+}
+
+void condition_init(Condition *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void condition_deinit(Condition *condition) {
+    pthread_cond_destroy(condition);
+}
+
+void condition_wake_all(Condition *condition) {
+    pthread_cond_broadcast(condition);
+}
+
+void condition_wait(Condition *condition, Mutex *mutex, uint64_t timeout) {
+    uint64_t deadline = clock_monotonic() + timeout;
+    struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    pthread_cond_timedwait(condition, mutex, &until);
+}

@@ -1,0 +1,27 @@
+// A file that is being written. What had its name before stays untouched until the commit, so
+// work that fails early costs the user nothing.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct OutputFile OutputFile;
+
+// Only its owner may read a private file.
+Error *output_file_create(const char *path, bool is_private, OutputFile **file);
+// Without a commit, nothing is left behind.
+void output_file_destroy(OutputFile *file);
+
+// Gives the file its name. Writing may go on afterwards.
+Error *output_file_commit(OutputFile *file);
+
+// Hands the bytes to the system at once, so that they outlive a kill.
+Error *output_file_write(OutputFile *file, Bytes bytes);
+// Writes a part of what has been written to `source`, which must be a regular file.
+Error *output_file_copy(OutputFile *file, OutputFile *source, uint64_t offset, uint64_t size);
+// False for a pipe or a device.
+bool output_file_is_regular(const OutputFile *file);
+// For printing. The commit reports whether all of it was written.
+FILE *output_file_stream(OutputFile *file);

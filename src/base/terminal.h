@@ -1,0 +1,15 @@
+// What a stream is connected to.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *stream;
+    bool interactive; // someone is watching, and a line can be redrawn
+    bool colour;
+    size_t width; // columns; 0 when lines may have any length
+} Terminal;
+
+// Respects NO_COLOR, TERM=dumb and COLUMNS.
+Terminal terminal_of(FILE *stream);

@@ -1,0 +1,133 @@
+#include "binary/elf/debug_files.h"
+
+#include "base/text.h"
+
+#include <libdeflate.h>
+
+#define SYSTEM_DIRECTORY "/usr/lib/debug"
+
+typedef struct {
+    const DebugSearch *search;
+    const char *build_id;
+    bool has_checksum;
+    uint32_t checksum;
+    Buffer *path; // of the last candidate
+    ElfFile *found;
+} Finder;
+
+static bool checksum_matches(const File *file, uint32_t expected) {
+    uint8_t block[1 << 16];
+    uint32_t checksum = 0;
+    uint64_t size = file_identity(file).size;
+    for (uint64_t offset = 0; offset < size; offset += sizeof block) {
+        size_t length = MIN_OF(size - offset, sizeof block);
+        if (size > ELF_LARGEST_SECTION || !file_read(file, offset, block, length))
+            return false;
+        checksum = libdeflate_crc32(checksum, block, length);
+    }
+    return checksum == expected;
+}
+
+static bool belongs(const Finder *finder, const ElfFile *candidate) {
+    bool useful = elf_section_of_type(candidate, SHT_SYMTAB) ||
+                  elf_section_named(candidate, ".debug_info") ||
+                  elf_section_named(candidate, ".debug_str");
+    if (!useful || strcmp(candidate->build_id, finder->build_id) != 0)
+        return false;
+    return *finder->build_id ||
+           (finder->has_checksum && checksum_matches(candidate->file, finder->checksum));
+}
+
+PRINTF_LIKE(3, 4)
+static void try_path(Finder *finder, const Root *root, const char *format, ...) {
+    if (finder->found)
+        return;
+    finder->path->size = 0;
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(finder->path, format, args);
+    va_end(args);
+    ElfFile *candidate = elf_file_open(root_open_file(root, buffer_text(finder->path)));
+    if (candidate && belongs(finder, candidate))
+        finder->found = candidate;
+    else
+        elf_file_close(candidate);
+}
+
+static void try_build_id(Finder *finder, const Root *root, const char *directory) {
+    const char *id = finder->build_id;
+    if (strlen(id) > 2)
+        try_path(finder, root, "%s/.build-id/%.2s/%s.debug", directory, id, id + 2);
+}
+
+static void try_user_directories(Finder *finder, const char *name) {
+    for (size_t i = 0; i < finder->search->directories.count; i++) {
+        const char *directory = finder->search->directories.items[i];
+        try_build_id(finder, NULL, directory);
+        try_path(finder, NULL, "%s/%s/debuginfo", directory,
+                 finder->build_id); // debuginfod's cache
+        try_path(finder, NULL, "%s/%s.debug", directory, text_base_name(name));
+        try_path(finder, NULL, "%s/%s", directory, text_base_name(name));
+        try_path(finder, NULL, "%s/%s.debug", directory, finder->search->path);
+        try_path(finder, NULL, "%s/%s", directory, finder->search->path);
+    }
+}
+
+static void try_system_directories(Finder *finder) {
+    if (!finder->search->on_this_machine)
+        return;
+    try_build_id(finder, finder->search->root, SYSTEM_DIRECTORY);
+    if (finder->search->root)
+        try_build_id(finder, NULL, SYSTEM_DIRECTORY);
+}
+
+static int directory_length(const char *path) {
+    return (int)(text_base_name(path) - path);
+}
+
+ElfFile *debug_files_find(const DebugSearch *search, const char *build_id, const ElfFile *elf,
+                          Buffer *found_path) {
+    Finder finder = {.search = search, .build_id = build_id, .path = found_path};
+    Buffer link = {0};
+    const char *name = search->path;
+    if (elf && elf_read_section(elf, elf_section_named(elf, ".gnu_debuglink"), &link)) {
+        Cursor cursor = elf_cursor(elf, &link);
+        name = text_base_name(cursor_string(&cursor));
+        cursor_seek(&cursor, (cursor.position + 3) / 4 * 4);
+        finder.checksum = cursor_u32(&cursor);
+        finder.has_checksum = !cursor.failed;
+    }
+    try_user_directories(&finder, name);
+    try_system_directories(&finder);
+    if (finder.has_checksum && search->on_this_machine) {
+        int length = directory_length(search->path);
+        try_path(&finder, search->root, "%.*s%s", length, search->path, name);
+        try_path(&finder, search->root, "%.*s.debug/%s", length, search->path, name);
+        try_path(&finder, search->root, SYSTEM_DIRECTORY "%.*s%s", length, search->path, name);
+    }
+    buffer_deinit(&link);
+    return finder.found;
+}
+
+ElfFile *debug_files_find_shared(const DebugSearch *search, const ElfFile *debug,
+                                 const char *debug_path) {
+    Buffer link = {0};
+    Buffer build_id = {0};
+    Buffer path = {0};
+    Finder finder = {.search = search, .path = &path};
+    if (elf_read_section(debug, elf_section_named(debug, ".gnu_debugaltlink"), &link)) {
+        Cursor cursor = elf_cursor(debug, &link);
+        const char *name = cursor_string(&cursor);
+        text_append_hex(&build_id, cursor_bytes(&cursor, cursor_remaining(&cursor)));
+        finder.build_id = buffer_text(&build_id);
+        try_user_directories(&finder, name);
+        try_system_directories(&finder);
+        int length = name[0] == '/' ? 0 : directory_length(debug_path);
+        try_path(&finder, search->root, "%.*s%s", length, debug_path, name);
+        try_path(&finder, NULL, "%.*s%s", length, debug_path, name);
+    }
+    buffer_deinit(&link);
+    buffer_deinit(&build_id);
+    buffer_deinit(&path);
+    return finder.found;
+}

@@ -1,0 +1,14 @@
+// Finds the separate files that hold a binary's symbols. A file is taken only if it provably
+// belongs: by its build id or, for a binary that has none, by the checksum in the debug link.
+#pragma once
+
+#include "binary/debug_search.h"
+#include "binary/elf/elf_file.h"
+
+// `elf` is the binary, or NULL if only its build id is known. NULL if nothing is found.
+ElfFile *debug_files_find(const DebugSearch *search, const char *build_id, const ElfFile *elf,
+                          Buffer *found_path);
+
+// The file that dwz moved shared debug info to. `debug_path` is where `debug` was found.
+ElfFile *debug_files_find_shared(const DebugSearch *search, const ElfFile *debug,
+                                 const char *debug_path);

@@ -1,0 +1,109 @@
+#include "binary/kernel_symbols.h"
+
+#include "base/arena.h"
+#include "binary/symbol_table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    LARGEST_FUNCTION = 1 << 20,
+    LONGEST_LINE = 1024,
+    MOST_LEADING_ZEROS = 4096
+};
+
+// The kernel takes tens of milliseconds to list its symbols. Its own come first and in order, so
+// the list is read only as far as the sampled addresses reach.
+typedef struct {
+    Binary binary;
+    FILE *list; // NULL once it has all been read
+    uint64_t base;
+    uint64_t read_up_to;
+    bool past_core;
+    SymbolTable symbols;
+    Arena names;
+} KernelSymbols;
+
+// Reads a line such as "ffffffff81000000 T _stext\t[module]". False at the end.
+static bool read_symbol(KernelSymbols *kernel) {
+    char line[LONGEST_LINE];
+    if (!fgets(line, sizeof line, kernel->list))
+        return false;
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16);
+    if (rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !strchr("tTwW", rest[1]) || address == 0)
+        return true;
+    const char *name = rest + 3;
+    size_t length = strcspn(name, "\t\n");
+    kernel->past_core |= name[length] == '\t';
+    kernel->read_up_to = address;
+    if (strncmp(name, "__pfx_", 6) == 0) // padding in front of a function
+        return true;
+    SymbolEntry entry = {
+        .start = address,
+        .name = arena_copy_text(&kernel->names, name, length),
+        .size = LARGEST_FUNCTION,
+        .size_is_guess = true,
+        .rank = rest[1] == 'T',
+    };
+    return entry.name && VECTOR_PUSH(&kernel->symbols, entry);
+}
+
+static void read_past(KernelSymbols *kernel, uint64_t address) {
+    // Modules may lie below the kernel, and are listed in no order.
+    while (kernel->list &&
+           (kernel->past_core || address < kernel->base || kernel->read_up_to <= address)) {
+        if (read_symbol(kernel))
+            continue;
+        fclose(kernel->list);
+        kernel->list = NULL;
+        if (!symbol_table_seal(&kernel->symbols))
+            kernel->symbols.count = 0;
+    }
+}
+
+static bool address_of(Binary *binary, uint64_t file_offset, uint64_t *address) {
+    *address = file_offset - ((KernelSymbols *)binary)->base;
+    return true;
+}
+
+static Symbol symbol(Binary *binary, uint64_t address) {
+    KernelSymbols *kernel = (KernelSymbols *)binary;
+    read_past(kernel, address + kernel->base);
+    const SymbolEntry *entry = symbol_table_find(&kernel->symbols, address + kernel->base);
+    return entry ? (Symbol){entry->name, entry->start - kernel->base} : (Symbol){NULL, address};
+}
+
+static void destroy(Binary *binary) {
+    KernelSymbols *kernel = (KernelSymbols *)binary;
+    if (kernel->list)
+        fclose(kernel->list);
+    free(kernel->symbols.items);
+    arena_deinit(&kernel->names);
+    free(kernel);
+}
+
+static const BinaryFormat FORMAT = {.address_of = address_of, .symbol = symbol, .destroy = destroy};
+
+Binary *kernel_symbols_open(void) {
+    KernelSymbols *kernel = calloc(1, sizeof *kernel);
+    if (!kernel)
+        return NULL;
+    kernel->binary = (Binary){&FORMAT, "", 1};
+    kernel->list = fopen("/proc/kallsyms", "re");
+    // Per-CPU variables may come first. Where addresses are hidden, they are all zero.
+    for (int line = 0; kernel->list && line < MOST_LEADING_ZEROS && read_symbol(kernel); line++) {
+        if (kernel->symbols.count) {
+            kernel->base = kernel->symbols.items[0].start;
+            return &kernel->binary;
+        }
+    }
+    destroy(&kernel->binary);
+    return NULL;
+}
+
+bool kernel_symbols_visible(void) {
+    Binary *kernel = kernel_symbols_open();
+    binary_release(kernel);
+    return kernel != NULL;
+}

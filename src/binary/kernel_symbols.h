@@ -1,0 +1,13 @@
+// The running kernel as a Binary, named from /proc/kallsyms.
+//
+// Its "file offsets" are run-time addresses. Its addresses count from the start of the kernel's
+// code, so a recording does not give away where the kernel was loaded.
+#pragma once
+
+#include "binary/binary.h"
+
+// False if the addresses are hidden from us.
+bool kernel_symbols_visible(void);
+
+// NULL if they are hidden, or memory runs out.
+Binary *kernel_symbols_open(void);

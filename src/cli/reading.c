@@ -1,0 +1,129 @@
+#include "cli/reading.h"
+
+#include "base/file.h"
+#include "import/open.h"
+#include "output/info.h"
+#include "output/prose.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const Option READING_OPTIONS[] = {
+    {"process", 0, "NAME", "Only processes with this name."},
+    {"pid", 0, "PID,...", "Only these processes."},
+    {"thread", 0, "NAME|TID", "Only these threads."},
+    {"container", 0, "NAME|ID", "Only this container; 'host' for what is in none."},
+    {"event", 0, "NAME", "The samples of this event, where a file has several."},
+    {"from", 0, "SECONDS", "Only from this long after the start."},
+    {"to", 0, "SECONDS", "Only until this long after the start."},
+    {"focus", 0, "REGEX", "Only stacks with a function that matches."},
+    {"ignore", 0, "REGEX", "Only stacks with no function that matches."},
+    {"idle", 0, NULL, "Keep the samples of idle CPUs, in files that have them."},
+    {"symbols", 0, "DIR", "Look for debug files here. May be repeated."},
+    {0},
+};
+
+Error *reading_symbol_directories(const Arguments *arguments, TextList *directories) {
+    TRY(arguments_values(arguments, "symbols", directories));
+    for (size_t i = 0; i < directories->count; i++)
+        if (!file_is_directory(directories->items[i]))
+            return error_create("--symbols needs a directory, and %s is not one",
+                                directories->items[i]);
+    return NULL;
+}
+
+static Error *parse_pids(Reading *reading, const Arguments *arguments, Filter *filter) {
+    PidList pids = {0};
+    Error *error = arguments_pids(arguments, "pid", &pids);
+    for (size_t i = 0; i < pids.count; i++)
+        buffer_printf(&reading->pids, "%s%" PRIu32, i ? "," : "", pids.items[i]);
+    filter->pids = pids.count ? buffer_text(&reading->pids) : NULL;
+    free(pids.items);
+    return error;
+}
+
+static Error *parse_filter(Reading *reading, const Arguments *arguments, Filter *filter) {
+    filter->process = arguments_value(arguments, "process");
+    filter->thread = arguments_value(arguments, "thread");
+    filter->container = arguments_value(arguments, "container");
+    filter->event = arguments_value(arguments, "event");
+    filter->idle = arguments_has(arguments, "idle");
+    TRY(parse_pids(reading, arguments, filter));
+    TRY(arguments_time(arguments, "from", &filter->from));
+    TRY(arguments_time(arguments, "to", &filter->to));
+    if (arguments_has(arguments, "to") && filter->to <= filter->from)
+        return error_usage("--to must be later than --from, and than the start");
+    if (arguments_has(arguments, "focus"))
+        TRY(pattern_create(arguments_value(arguments, "focus"), &reading->focus));
+    if (arguments_has(arguments, "ignore"))
+        TRY(pattern_create(arguments_value(arguments, "ignore"), &reading->ignore));
+    filter->focus = reading->focus;
+    filter->ignore = reading->ignore;
+    return NULL;
+}
+
+static Error *open_profile(Reading *reading, const Arguments *arguments) {
+    TextList directories = {0};
+    Error *error = reading_symbol_directories(arguments, &directories);
+    OpenOptions options = {.symbols = {directories.items, directories.count}};
+    if (!error)
+        error = import_open(reading->path, &options, &reading->profile);
+    free(directories.items);
+    return error;
+}
+
+Error *reading_init(Reading *reading, const Arguments *arguments, bool all_events) {
+    *reading = (Reading){.path = arguments->operands.count ? arguments->operands.items[0]
+                                                           : DEFAULT_RECORDING};
+    Filter filter = {.all_events = all_events};
+    TRY(parse_filter(reading, arguments, &filter));
+    TRY(open_profile(reading, arguments));
+    TRY(selection_init(&reading->selection, reading->profile, &filter));
+    return health_init(&reading->health, &reading->selection);
+}
+
+void reading_deinit(Reading *reading) {
+    health_deinit(&reading->health);
+    selection_deinit(&reading->selection);
+    pattern_destroy(reading->focus);
+    pattern_destroy(reading->ignore);
+    buffer_deinit(&reading->pids);
+    profile_destroy(reading->profile);
+}
+
+static void name_other_events(const Terminal *terminal, const Selection *selection) {
+    const Profile *profile = selection->profile;
+    Buffer others = {0};
+    for (uint32_t id = 1; selection->source && id < profile_count(profile, TABLE_SOURCES); id++)
+        if (id != selection->source)
+            buffer_printf(&others, "%s%s", others.size ? ", " : "",
+                          profile_text(profile, profile_source(profile, id)->name));
+    if (others.size)
+        prose_paragraph(terminal, STYLE_WARM,
+                        "note: ", "The file also has samples of %s; choose with --event.",
+                        buffer_text(&others));
+    buffer_deinit(&others);
+}
+
+void reading_warn(const Reading *reading) {
+    const Health *health = &reading->health;
+    Terminal terminal = terminal_of(stderr);
+    fflush(stdout);
+    name_other_events(&terminal, &reading->selection);
+    if (health->samples == 0 && reading->profile->samples.count > 0)
+        prose_paragraph(&terminal, STYLE_WARM, "note: ",
+                        "The filters match none of the %s samples. 'everprof report --by "
+                        "process,pid,thread' shows what there is.",
+                        prose_count(reading->profile->samples.count).text);
+    size_t minor = 0;
+    for (size_t i = 0; i < health->notes.count; i++) {
+        if (health->notes.items[i].is_minor && reading->profile->samples.count > 0)
+            minor++;
+        else
+            info_print_note(&terminal, health->notes.items[i].message);
+    }
+    if (minor && terminal.interactive)
+        prose_paragraph(&terminal, STYLE_WARM,
+                        "note: ", "'everprof info' has %zu minor note%s on this file.", minor,
+                        minor > 1 ? "s" : "");
+}

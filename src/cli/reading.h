@@ -1,0 +1,27 @@
+// What all commands that read a profile have in common: the file, the filters and the notes.
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/arguments.h"
+#include "query/health.h"
+
+extern const Option READING_OPTIONS[];
+
+typedef struct {
+    const char *path;
+    Profile *profile;
+    Pattern *focus, *ignore;
+    Buffer pids;
+    Selection selection;
+    Health health;
+} Reading;
+
+// Opens the first operand, and selects by the filters. Call the deinit on failure too.
+Error *reading_init(Reading *reading, const Arguments *arguments, bool all_events);
+void reading_deinit(Reading *reading);
+
+// Prints to standard error what a reader of the results must know.
+void reading_warn(const Reading *reading);
+
+// The values of --symbols, each checked to be a directory.
+Error *reading_symbol_directories(const Arguments *arguments, TextList *directories);

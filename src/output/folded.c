@@ -1,0 +1,52 @@
+#include "output/folded.h"
+
+#include "base/text.h"
+#include "query/tree.h"
+
+#include <inttypes.h>
+
+// The format cannot quote, so a semicolon in a name becomes a colon.
+static void push_name(Buffer *path, const char *name) {
+    size_t start = path->size;
+    text_append_printable(path, *name ? name : "[unknown]");
+    for (size_t i = start; i < path->size; i++)
+        if (path->data[i] == ';')
+            path->data[i] = ':';
+    buffer_append_text(path, ";");
+}
+
+static void pop_name(Buffer *path) {
+    do
+        path->size--;
+    while (path->size > 0 && path->data[path->size - 1] != ';');
+}
+
+static Error *write_lines(FILE *stream, const Tree *tree) {
+    Buffer path = {0};
+    for (TreeWalk walk = {.tree = tree}; !path.failed && tree_walk_next(&walk);) {
+        if (walk.leaving) {
+            pop_name(&path);
+            continue;
+        }
+        Key key = walk.depth == 1 ? KEY_PROCESS : KEY_FUNCTION;
+        push_name(&path, label_name(tree_label(tree, walk.node), tree->profile, key));
+        uint64_t samples = tree_node(tree, walk.node)->self.samples;
+        if (samples && !path.failed) {
+            fwrite(path.data, 1, path.size - 1, stream);
+            fprintf(stream, " %" PRIu64 "\n", samples);
+        }
+    }
+    bool failed = path.failed;
+    buffer_deinit(&path);
+    return failed ? error_no_memory() : NULL;
+}
+
+Error *folded_write(FILE *stream, const Selection *selection) {
+    KeyList keys = {{KEY_PROCESS, KEY_FUNCTION}, 2, KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_FUNCTION)};
+    Tree tree;
+    Error *error = tree_init(&tree, selection, &keys);
+    if (!error)
+        error = write_lines(stream, &tree);
+    tree_deinit(&tree);
+    return error;
+}

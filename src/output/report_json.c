@@ -1,0 +1,57 @@
+#include "output/report_json.h"
+
+#include "base/clock.h"
+#include "output/json.h"
+
+static void write_key(Json *json, const Profile *profile, const Label *label, Key key) {
+    const char *name = label_name(label, profile, key);
+    if (name)
+        json_text(json, key_name(key), name);
+    if (key == KEY_THREAD)
+        json_unsigned(json, "tid", label->tid);
+    if (key == KEY_CPU)
+        json_unsigned(json, "cpu", label->cpu);
+    if (key == KEY_PID)
+        json_unsigned(json, "pid", label->pid);
+    if (key == KEY_PID && label->inner_pid)
+        json_unsigned(json, "container_pid", label->inner_pid);
+    if (key == KEY_LINE) {
+        json_text(json, "file", profile_text(profile, label->file));
+        json_unsigned(json, "line", label->line);
+        json_bool(json, "line_uncertain", label->line_uncertain);
+    }
+}
+
+static void write_row(Json *json, const Report *report, const ReportRow *row) {
+    json_begin_object(json, NULL);
+    if (report->is_tree)
+        json_unsigned(json, "depth", row->depth);
+    for (size_t i = 0; i < report->keys.count; i++) {
+        Key key = report->keys.keys[i];
+        if (row->label.keys & KEY_BIT(key))
+            write_key(json, report->profile, &row->label, key);
+        else
+            json_text(json, key_name(key), NULL);
+    }
+    json_unsigned(json, "self", row->self.samples);
+    json_unsigned(json, "total", row->total.samples);
+    json_number(json, "self_ms", in_milliseconds(row->self.nanoseconds));
+    json_number(json, "total_ms", in_milliseconds(row->total.nanoseconds));
+    if (report->total.events) {
+        json_unsigned(json, "self_events", row->self.events);
+        json_unsigned(json, "total_events", row->total.events);
+    }
+    json_end_object(json);
+}
+
+void report_write_json(FILE *stream, const Report *report) {
+    Json json = {.stream = stream};
+    json_begin_object(&json, NULL);
+    json_unsigned(&json, "samples", report->total.samples);
+    json_number(&json, "total_ms", in_milliseconds(report->total.nanoseconds));
+    json_begin_array(&json, "rows");
+    for (size_t i = 0; i < report->rows.count; i++)
+        write_row(&json, report, &report->rows.items[i]);
+    json_end_array(&json);
+    json_end_object(&json);
+}

@@ -1,0 +1,9 @@
+// A report as a table or tree for the terminal.
+#pragma once
+
+#include "base/terminal.h"
+#include "query/report.h"
+
+// The line that says what the rows are shares of.
+void report_print_title(const Terminal *terminal, const Report *report, const Selection *selection);
+Error *report_print_rows(const Terminal *terminal, const Report *report);

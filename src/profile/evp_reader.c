@@ -1,0 +1,266 @@
+#include "profile/evp_reader.h"
+
+#include "profile/evp_format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+// Real recordings expand about fivefold. This only stops a file that was built to fill memory.
+#define FREE_EXPANSION (UINT64_C(256) << 20)
+enum {
+    LARGEST_EXPANSION_RATIO = 200
+};
+
+typedef VECTOR(uint32_t) IdMap; // from the ids of a segment to those of the profile
+
+typedef struct {
+    const File *file;
+    Profile *profile;
+    ZSTD_DCtx *decompressor;
+    Buffer stored, expanded;
+    uint64_t expansion_left;
+    IdMap ids[EVP_STRING_ID + 1];
+    VECTOR(uint64_t) cells; // the chunk's rows, column after column
+    size_t rows, columns;
+    bool ended;
+} Reader;
+
+bool evp_recognise(const File *file) {
+    char magic[EVP_MAGIC_SIZE];
+    return file_read(file, 0, magic, sizeof magic) && memcmp(magic, EVP_MAGIC, sizeof magic) == 0;
+}
+
+static bool out_of_memory(Reader *reader) {
+    reader->profile->failed = true;
+    return false;
+}
+
+static bool begin_segment(Reader *reader) {
+    for (size_t i = 0; i < COUNT_OF(reader->ids); i++) {
+        reader->ids[i].count = 0;
+        if (!VECTOR_PUSH(&reader->ids[i], 0))
+            return out_of_memory(reader);
+    }
+    return true;
+}
+
+static bool read_cells(Reader *reader, Cursor *cursor) {
+    reader->rows = cursor_uleb128(cursor);
+    reader->columns = cursor_uleb128(cursor);
+    if (reader->rows > EVP_MOST_ROWS || reader->columns > EVP_MOST_COLUMNS || reader->columns == 0)
+        return false;
+    if (!VECTOR_RESERVE(&reader->cells, reader->rows * reader->columns))
+        return out_of_memory(reader);
+    uint64_t *cell = reader->cells.items;
+    for (size_t column = 0; column < reader->columns; column++) {
+        uint64_t value = 0;
+        for (size_t row = 0; row < reader->rows; row++) {
+            uint64_t step = cursor_uleb128(cursor);
+            value += (step >> 1) ^ (0 - (step & 1));
+            *cell++ = value;
+        }
+    }
+    return !cursor->failed;
+}
+
+// A column that an older writer did not have is zero.
+static uint64_t cell_at(const Reader *reader, size_t row, size_t column) {
+    return column < reader->columns ? reader->cells.items[column * reader->rows + row] : 0;
+}
+
+static bool id_at(const Reader *reader, size_t row, size_t column, unsigned table, uint32_t *id) {
+    uint64_t cell = cell_at(reader, row, column);
+    if (cell >= reader->ids[table].count)
+        return false;
+    *id = reader->ids[table].items[cell];
+    return true;
+}
+
+static bool read_strings(Reader *reader, Cursor *cursor) {
+    while (cursor_remaining(cursor)) {
+        uint32_t id = profile_intern_text(reader->profile, cursor_string(cursor));
+        if (!VECTOR_PUSH(&reader->ids[EVP_STRING_ID], id))
+            return out_of_memory(reader);
+    }
+    return !cursor->failed;
+}
+
+static bool read_table(Reader *reader, TableKind kind) {
+    const EvpTable *layout = &EVP_TABLES[kind];
+    for (size_t row = 0; row < reader->rows; row++) {
+        uint64_t fields[COUNT_OF(layout->columns)] = {0};
+        for (size_t i = 0; layout->columns[i].size; i++) {
+            EvpColumn column = layout->columns[i];
+            char *field = (char *)fields + column.offset;
+            uint64_t value = cell_at(reader, row, i);
+            uint32_t id = (uint32_t)value;
+            if (column.holds != EVP_NUMBER && !id_at(reader, row, i, column.holds, &id))
+                return false;
+            if (column.size == sizeof value)
+                memcpy(field, &value, sizeof value);
+            else
+                memcpy(field, &id, sizeof id);
+        }
+        uint32_t id = profile_intern(reader->profile, kind, fields);
+        if (!VECTOR_PUSH(&reader->ids[kind], id))
+            return out_of_memory(reader);
+    }
+    return true;
+}
+
+static bool read_names(Reader *reader) {
+    for (size_t row = 0; row < reader->rows; row++) {
+        uint32_t location;
+        uint32_t frame;
+        if (!id_at(reader, row, 0, TABLE_LOCATIONS, &location) ||
+            !id_at(reader, row, 1, TABLE_FRAMES, &frame))
+            return false;
+        profile_name_location(reader->profile, location, frame);
+    }
+    return true;
+}
+
+static bool read_samples(Reader *reader) {
+    if (!profile_reserve_samples(reader->profile, reader->rows))
+        return false;
+    SampleColumns *samples = &reader->profile->samples;
+    for (size_t row = 0; row < reader->rows; row++) {
+        size_t at = samples->count;
+        samples->time[at] = cell_at(reader, row, 0);
+        samples->weight[at] = cell_at(reader, row, 1);
+        if (!id_at(reader, row, 2, TABLE_STACKS, &samples->stack[at]) ||
+            !id_at(reader, row, 3, TABLE_CONTEXTS, &samples->context[at]) || !samples->stack[at] ||
+            !samples->context[at])
+            return false;
+        samples->count++;
+    }
+    return true;
+}
+
+static bool read_span(Reader *reader, Cursor *cursor) {
+    profile_cover_time(reader->profile, cursor_uleb128(cursor));
+    profile_cover_time(reader->profile, cursor_uleb128(cursor));
+    reader->profile->lost_samples += cursor_uleb128(cursor);
+    return !cursor->failed;
+}
+
+static bool read_contents(Reader *reader, uint32_t tag, Cursor *cursor) {
+    switch (tag) {
+    case EVP_SEGMENT:
+        reader->ended = false;
+        return begin_segment(reader);
+    case EVP_STRINGS:
+        return read_strings(reader, cursor);
+    case EVP_NAMES:
+        return read_cells(reader, cursor) && read_names(reader);
+    case EVP_SAMPLES:
+        return read_cells(reader, cursor) && read_samples(reader);
+    case EVP_SPAN:
+        return read_span(reader, cursor);
+    case EVP_END:
+        reader->ended = true;
+        return true;
+    default:
+        for (int kind = 0; kind < TABLE_COUNT; kind++)
+            if (EVP_TABLES[kind].tag == tag)
+                return read_cells(reader, cursor) && read_table(reader, (TableKind)kind);
+        return true; // from a later release
+    }
+}
+
+static bool expand(Reader *reader, size_t size, Bytes *contents) {
+    *contents = buffer_bytes(&reader->stored);
+    if (size == contents->size)
+        return true;
+    uint8_t *room = buffer_reserve(&reader->expanded, size);
+    if (!room)
+        return out_of_memory(reader);
+    size_t got =
+        ZSTD_decompressDCtx(reader->decompressor, room, size, contents->data, contents->size);
+    *contents = (Bytes){room, size};
+    return got == size;
+}
+
+// Gives NULL, or what is wrong with the chunk.
+static const char *read_chunk(Reader *reader, uint64_t *offset) {
+    uint8_t header[EVP_CHUNK_HEADER_SIZE];
+    if (!file_read(reader->file, *offset, header, sizeof header))
+        return "the file ends inside a chunk";
+    Cursor fields = cursor_over((Bytes){header, sizeof header});
+    uint32_t tag = cursor_u32(&fields);
+    uint32_t stored_size = cursor_u32(&fields);
+    uint32_t size = cursor_u32(&fields);
+    uint32_t checksum = cursor_u32(&fields);
+    if (size > EVP_LARGEST_CHUNK || stored_size > size)
+        return "a chunk has an impossible size";
+    if (size > reader->expansion_left)
+        return "it expands more than any recording does";
+    reader->expansion_left -= size;
+
+    reader->stored.size = 0;
+    if (!file_append_to(reader->file, *offset + sizeof header, stored_size, &reader->stored))
+        return "the file ends inside a chunk";
+    if (evp_checksum(header, buffer_bytes(&reader->stored)) != checksum)
+        return "a chunk has the wrong checksum";
+    Bytes contents;
+    if (!expand(reader, size, &contents))
+        return "a chunk does not decompress";
+    Cursor cursor = cursor_over(contents);
+    if (!read_contents(reader, tag, &cursor))
+        return "a chunk makes no sense";
+    *offset += sizeof header + stored_size;
+    return NULL;
+}
+
+static void read_chunks(Reader *reader) {
+    Profile *profile = reader->profile;
+    uint64_t offset = EVP_HEADER_SIZE;
+    const char *damage = NULL;
+    while (!damage && offset < file_identity(reader->file).size)
+        damage = read_chunk(reader, &offset);
+    profile->failed |= reader->stored.failed;
+    profile->truncated = damage || !reader->ended;
+    if (damage)
+        profile_add_note(
+            profile, "truncated",
+            "The file is cut or damaged at byte %" PRIu64 ": %s. Everything before "
+            "that was read. Check the free space where it was written, or copy it again.",
+            offset, damage);
+    else if (!reader->ended)
+        profile_add_note(profile, "truncated",
+                         "The recording was not finished: its recorder was killed, ran out of "
+                         "space or is still running. Up to the last two seconds are missing. Stop "
+                         "a recorder with Ctrl-C or SIGTERM.");
+}
+
+Error *evp_read(const File *file, Profile *profile) {
+    uint8_t header[EVP_HEADER_SIZE];
+    if (!file_read(file, 0, header, sizeof header))
+        return error_create("it ends inside its header");
+    Cursor cursor = cursor_over((Bytes){header, sizeof header});
+    cursor_skip(&cursor, EVP_MAGIC_SIZE);
+    uint32_t version = cursor_u32(&cursor);
+    if (version != EVP_VERSION)
+        return error_create("it has format version %" PRIu32 " and this everprof reads version %d; "
+                            "use a newer everprof",
+                            version, EVP_VERSION);
+
+    Reader reader = {
+        .file = file,
+        .profile = profile,
+        .decompressor = ZSTD_createDCtx(),
+        .expansion_left = FREE_EXPANSION + file_identity(file).size * LARGEST_EXPANSION_RATIO,
+    };
+    profile->failed |= !reader.decompressor;
+    if (reader.decompressor && begin_segment(&reader))
+        read_chunks(&reader);
+
+    ZSTD_freeDCtx(reader.decompressor);
+    buffer_deinit(&reader.stored);
+    buffer_deinit(&reader.expanded);
+    for (size_t i = 0; i < COUNT_OF(reader.ids); i++)
+        free(reader.ids[i].items);
+    free(reader.cells.items);
+    return profile_check(profile);
+}

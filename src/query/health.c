@@ -1,0 +1,171 @@
+#include "query/health.h"
+
+#include "base/buffer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    WHOLE = MARKER_CUT_COUNT,
+    MODULES_IN_NOTE = 3
+};
+
+static const struct {
+    const char *code, *message;
+} CUTS[MARKER_CUT_COUNT] = {
+    [MARKER_STACK_TOO_DEEP] = {"stack_too_deep",
+                               "were deeper than the copy taken with each sample, so their "
+                               "outermost callers are missing. Large local arrays and deep "
+                               "recursion cause this."},
+    [MARKER_STACK_UNREADABLE] = {"stack_unreadable",
+                                 "could not be read to the end: the thread was growing its stack, "
+                                 "in exec, or on a separate signal stack. Their own function is "
+                                 "still right."},
+    [MARKER_NO_UNWIND_INFO] = {"no_unwind_info",
+                               "end in code with neither unwind tables nor frame pointers. Build "
+                               "it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer."},
+    [MARKER_UNKNOWN_CODE] = {"unknown_code",
+                             "lead to an address where no code is known to be mapped. Wrong unwind "
+                             "tables in hand-written assembly are the usual cause."},
+    [MARKER_NO_STACK] = {"no_stack", "were not recorded with their samples."},
+};
+
+// Adds the text in `message` as a note on so many samples, and ends that buffer.
+static bool add_note(Health *health, const char *code, uint64_t samples, Buffer *message) {
+    const char *text = buffer_text(message);
+    Note note = {code,
+                 message->failed ? NULL : arena_copy_text(&health->texts, text, message->size),
+                 samples * 100 < health->samples};
+    buffer_deinit(message);
+    return note.message && VECTOR_PUSH(&health->notes, note);
+}
+
+// For each stack: WHOLE, or the marker at its root.
+static uint8_t *classify_stacks(const Profile *profile) {
+    uint8_t *cuts = calloc(profile_count(profile, TABLE_STACKS), 1);
+    for (uint32_t id = 1; cuts && id < profile_count(profile, TABLE_STACKS); id++) {
+        const StackRow *stack = profile_stack(profile, id);
+        cuts[id] =
+            stack->caller ? cuts[stack->caller] : (uint8_t)profile_cut_at(profile, stack->location);
+    }
+    return cuts;
+}
+
+static int compare_unnamed(const void *left, const void *right) {
+    const UnnamedModule *a = left;
+    const UnnamedModule *b = right;
+    if (a->samples != b->samples)
+        return a->samples > b->samples ? -1 : 1;
+    return (a->module > b->module) - (a->module < b->module);
+}
+
+static bool count_samples(Health *health, const Selection *selection) {
+    const Profile *profile = selection->profile;
+    uint8_t *cuts = classify_stacks(profile);
+    if (!cuts || !VECTOR_EXTEND(&health->unnamed, profile_count(profile, TABLE_MODULES))) {
+        free(cuts);
+        return false;
+    }
+    for (uint32_t id = 1; id < selection->stacks.count; id++) {
+        const SelectedStack *selected = table_row(&selection->stacks, id);
+        uint8_t cut = cuts[selected->stack];
+        *(cut == WHOLE ? &health->complete_stacks : &health->cut_stacks[cut]) +=
+            selected->cost.samples;
+        const LocationRow *leaf =
+            profile_location(profile, profile_stack(profile, selected->stack)->location);
+        if (profile_frame(profile, leaf->frame)->flags & FRAME_UNNAMED) {
+            health->unnamed.items[leaf->module].module = leaf->module;
+            health->unnamed.items[leaf->module].samples += selected->cost.samples;
+        }
+    }
+    free(cuts);
+    qsort(health->unnamed.items, health->unnamed.count, sizeof *health->unnamed.items,
+          compare_unnamed);
+    while (health->unnamed.count && health->unnamed.items[health->unnamed.count - 1].samples == 0)
+        health->unnamed.count--;
+    return true;
+}
+
+static bool note_cuts(Health *health) {
+    for (int cut = 0; cut < MARKER_CUT_COUNT; cut++) {
+        if (health->cut_stacks[cut] == 0)
+            continue;
+        Buffer message = {0};
+        buffer_printf(&message, "%" PRIu64 " of %" PRIu64 " stacks %s", health->cut_stacks[cut],
+                      health->samples, CUTS[cut].message);
+        if (!add_note(health, CUTS[cut].code, health->cut_stacks[cut], &message))
+            return false;
+    }
+    return true;
+}
+
+static bool note_unnamed(Health *health, const Profile *profile, ModuleKind kind, const char *code,
+                         const char *what, const char *remedy) {
+    Buffer names = {0};
+    uint64_t samples = 0;
+    size_t modules = 0;
+    for (size_t i = 0; i < health->unnamed.count; i++) {
+        const ModuleRow *module = profile_module(profile, health->unnamed.items[i].module);
+        if (module->kind != kind)
+            continue;
+        samples += health->unnamed.items[i].samples;
+        if (modules++ < MODULES_IN_NOTE)
+            buffer_printf(&names, "%s%s", modules > 1 ? ", " : "",
+                          profile_text(profile, module->name));
+    }
+    if (modules == 0)
+        return true;
+    Buffer message = {0};
+    buffer_printf(&message, "%" PRIu64 " of %" PRIu64 " samples are in %s (%s%s). %s", samples,
+                  health->samples, what, buffer_text(&names),
+                  modules > MODULES_IN_NOTE ? " and others" : "", remedy);
+    buffer_deinit(&names);
+    return add_note(health, code, samples, &message);
+}
+
+static bool note_lost_samples(Health *health, const Profile *profile) {
+    if (profile->lost_samples == 0)
+        return true;
+    Buffer message = {0};
+    buffer_printf(&message,
+                  "%" PRIu64 " samples were lost, because they came faster than the recorder took "
+                  "them. Record at a lower rate (-F), or with larger buffers (raise ulimit -l).",
+                  profile->lost_samples);
+    return add_note(health, "lost_samples", profile->lost_samples, &message);
+}
+
+static bool copy_notes(Health *health, const Profile *profile) {
+    for (uint32_t id = 1; id < profile_count(profile, TABLE_NOTES); id++) {
+        const TextRow *row = profile_note(profile, id);
+        Note note = {profile_text(profile, row->key), profile_text(profile, row->text), false};
+        // The clock is as good a measure of time as the counters.
+        note.is_minor = strcmp(note.code, "pmu_unavailable") == 0;
+        if (!VECTOR_PUSH(&health->notes, note))
+            return false;
+    }
+    return true;
+}
+
+Error *health_init(Health *health, const Selection *selection) {
+    const Profile *profile = selection->profile;
+    *health = (Health){.samples = selection->total.samples};
+    bool done =
+        count_samples(health, selection) && copy_notes(health, profile) &&
+        note_lost_samples(health, profile) && note_cuts(health) &&
+        note_unnamed(
+            health, profile, MODULE_NATIVE, "missing_symbols", "functions with no symbol",
+            "Install their debug packages, and record again or add --symbols /usr/lib/debug.") &&
+        note_unnamed(
+            health, profile, MODULE_UNREADABLE, "unreadable_binary",
+            "files that could not be read as binaries",
+            "They were deleted at once, are not readable by the recorder, or are not ELF.") &&
+        note_unnamed(health, profile, MODULE_JIT, "unnamed_jit_code", "code that is in no file",
+                     "A JIT compiler made it, and gave no names for it.");
+    return done ? NULL : error_no_memory();
+}
+
+void health_deinit(Health *health) {
+    free(health->unnamed.items);
+    free(health->notes.items);
+    arena_deinit(&health->texts);
+}

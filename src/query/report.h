@@ -1,0 +1,32 @@
+// The rows of a report: flat or as a tree, of everything or of one function's callers.
+#pragma once
+
+#include "query/tree.h"
+
+typedef struct {
+    KeyList keys;
+    bool as_tree;
+    const char *callers_of; // a function's name, with or without its parameters; or NULL
+    size_t limit;           // keep only so many of the costliest rows; 0 keeps all
+    double least_percent;   // and only those with at least this total
+} ReportRequest;
+
+typedef struct {
+    Label label;
+    Cost self, total; // a sample counts once in a total, however often the row is on its stack
+    uint32_t depth;   // in a tree, from 0; rows come in the order of a walk
+} ReportRow;
+
+typedef struct {
+    const Profile *profile;
+    KeyList keys;
+    bool is_tree;
+    uint32_t callers_of; // string
+    Cost total;
+    VECTOR(ReportRow) rows;
+    size_t rows_left_out;
+} Report;
+
+// Call the deinit on failure too.
+Error *report_init(Report *report, const Selection *selection, const ReportRequest *request);
+void report_deinit(Report *report);

@@ -1,0 +1,163 @@
+#include "query/selection.h"
+
+#include "base/text.h"
+#include "query/keys.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MATCHES_FOCUS = 1,
+    MATCHES_IGNORE = 2,
+    MATCHES_KNOWN = 4
+};
+
+static bool number_is_listed(const char *list, uint32_t number) {
+    char wanted[16];
+    size_t length = (size_t)snprintf(wanted, sizeof wanted, "%" PRIu32, number);
+    for (const char *item = list; item; item = strchr(item, ',')) {
+        item += *item == ',';
+        if (strncmp(item, wanted, length) == 0 && (item[length] == ',' || !item[length]))
+            return true;
+    }
+    return false;
+}
+
+static bool container_passes(const Profile *profile, uint32_t container, const char *wanted) {
+    const char *id = profile_text(profile, profile_container(profile, container)->id);
+    return strcmp(container_name(profile, container), wanted) == 0 ||
+           (strlen(wanted) >= 3 && text_starts_with(id, wanted));
+}
+
+static bool context_passes(const Selection *selection, const Filter *filter, uint32_t id) {
+    const Profile *profile = selection->profile;
+    const ContextRow *context = profile_context(profile, id);
+    const ThreadRow *thread = profile_thread(profile, context->thread);
+    const ProcessRow *process = profile_process(profile, thread->process);
+    if (selection->source && profile_source(profile, context->source)->name !=
+                                 profile_source(profile, selection->source)->name)
+        return false;
+    if (filter->process && strcmp(profile_text(profile, process->name), filter->process) != 0)
+        return false;
+    if (filter->pids && !number_is_listed(filter->pids, process->pid))
+        return false;
+    if (filter->thread && strcmp(profile_text(profile, thread->name), filter->thread) != 0 &&
+        !number_is_listed(filter->thread, thread->tid))
+        return false;
+    return !filter->container || container_passes(profile, process->container, filter->container);
+}
+
+static Error *choose_source(Selection *selection, const Filter *filter) {
+    const Profile *profile = selection->profile;
+    uint32_t count = profile_count(profile, TABLE_SOURCES);
+    if (!filter->event) {
+        selection->source = !filter->all_events && count > 1;
+        return NULL;
+    }
+    Buffer names = {0};
+    for (uint32_t id = 1; id < count && !selection->source; id++) {
+        const char *name = profile_text(profile, profile_source(profile, id)->name);
+        if (strcmp(name, filter->event) == 0)
+            selection->source = id;
+        buffer_printf(&names, "%s%s", id > 1 ? ", " : "", name);
+    }
+    Error *error = selection->source
+                       ? NULL
+                       : error_create("there are no samples of '%s'; the file has: %s",
+                                      filter->event, names.size ? buffer_text(&names) : "none");
+    buffer_deinit(&names);
+    return error;
+}
+
+static uint8_t match_name(const Profile *profile, const Filter *filter, uint32_t name,
+                          uint8_t *by_name) {
+    if (!by_name[name]) {
+        const char *text = profile_text(profile, name);
+        by_name[name] = MATCHES_KNOWN;
+        if (filter->focus && pattern_matches(filter->focus, text))
+            by_name[name] |= MATCHES_FOCUS;
+        if (filter->ignore && pattern_matches(filter->ignore, text))
+            by_name[name] |= MATCHES_IGNORE;
+    }
+    return by_name[name];
+}
+
+// For each stack, what any of its frames matches.
+static bool match_stacks(const Profile *profile, const Filter *filter, uint8_t *by_stack) {
+    uint8_t *by_name = calloc(string_table_count(&profile->strings), 1);
+    if (!by_name)
+        return false;
+    for (uint32_t id = 1; id < profile_count(profile, TABLE_STACKS); id++) {
+        const StackRow *stack = profile_stack(profile, id);
+        by_stack[id] = by_stack[stack->caller];
+        for (uint32_t frame = profile_location(profile, stack->location)->frame; frame;
+             frame = profile_frame(profile, frame)->inlined_into)
+            by_stack[id] |=
+                match_name(profile, filter, profile_frame(profile, frame)->function, by_name);
+    }
+    free(by_name);
+    return true;
+}
+
+// What is worked out once, so that the pass over the samples is quick.
+typedef struct {
+    bool *context_passes;
+    uint8_t *stack_matches;
+    uint32_t *last_row; // by stack: most stacks recur in the same context
+} Lookups;
+
+static void add_samples(Selection *selection, const Filter *filter, const Lookups *lookups) {
+    const Profile *profile = selection->profile;
+    const SampleColumns *samples = &profile->samples;
+    uint8_t wanted = filter->focus ? MATCHES_FOCUS : 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        SelectedStack key = {.context = samples->context[i], .stack = samples->stack[i]};
+        uint64_t time = samples->time[i] - profile->start_time;
+        if (!lookups->context_passes[key.context] || time < filter->from ||
+            (filter->to && time >= filter->to) ||
+            (lookups->stack_matches[key.stack] & (MATCHES_FOCUS | MATCHES_IGNORE)) != wanted)
+            continue;
+        uint32_t *last = &lookups->last_row[key.stack];
+        if (((SelectedStack *)table_row(&selection->stacks, *last))->context != key.context)
+            *last = table_intern(&selection->stacks, &key);
+
+        const SourceRow *source =
+            profile_source(profile, profile_context(profile, key.context)->source);
+        Cost cost = source->unit == UNIT_NANOSECONDS
+                        ? (Cost){1, samples->weight[i], 0}
+                        : (Cost){1, source->interval, samples->weight[i]};
+        cost_add(&((SelectedStack *)table_row(&selection->stacks, *last))->cost, cost);
+        cost_add(&selection->total, cost);
+    }
+}
+
+Error *selection_init(Selection *selection, const Profile *profile, const Filter *filter) {
+    *selection = (Selection){.profile = profile};
+    TRY(choose_source(selection, filter));
+    uint32_t contexts = profile_count(profile, TABLE_CONTEXTS);
+    uint32_t stacks = profile_count(profile, TABLE_STACKS);
+    Lookups lookups = {
+        .context_passes = calloc(contexts, sizeof *lookups.context_passes),
+        .stack_matches = calloc(stacks, sizeof *lookups.stack_matches),
+        .last_row = calloc(stacks, sizeof *lookups.last_row),
+    };
+    bool ready =
+        lookups.context_passes && lookups.stack_matches && lookups.last_row &&
+        table_init(&selection->stacks, sizeof(SelectedStack), offsetof(SelectedStack, cost)) &&
+        (!(filter->focus || filter->ignore) ||
+         match_stacks(profile, filter, lookups.stack_matches));
+    if (ready) {
+        for (uint32_t id = 1; id < contexts; id++)
+            lookups.context_passes[id] = context_passes(selection, filter, id);
+        add_samples(selection, filter, &lookups);
+    }
+    free(lookups.context_passes);
+    free(lookups.stack_matches);
+    free(lookups.last_row);
+    return ready && !selection->stacks.failed ? NULL : error_no_memory();
+}
+
+void selection_deinit(Selection *selection) {
+    table_deinit(&selection->stacks);
+}

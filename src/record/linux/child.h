@@ -1,0 +1,31 @@
+// A command that we start. It waits at a gate until it can be watched from its first instruction.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    const char *name;
+    pid_t pid; // 0 if there is none
+    int gate;
+    bool ended;
+    int wait_status;
+} Child;
+
+// Call it before changing signals or limits, or starting threads: the command inherits none of
+// that.
+Error *child_init(Child *child, char *const *command);
+// A child that is still at the gate is ended. One that runs is left alone.
+void child_deinit(Child *child);
+
+// Fails if the command cannot be run.
+Error *child_release(Child *child);
+
+// Takes the result of a wait, if it is about this child's end.
+void child_observe(Child *child, pid_t pid, int wait_status);
+// Collects ended children without blocking; true once this one has ended.
+bool child_reap(Child *child);
+// As a shell would give it.
+int child_exit_status(const Child *child);

@@ -1,0 +1,19 @@
+// What depends on the processor that we run on. There is one file for each.
+#pragma once
+
+#include "base/architecture.h"
+
+#include <sys/types.h>
+
+// Of a 64-bit or a 32-bit process. NULL if its stacks cannot be unwound.
+const Architecture *host_architecture(bool is_64_bit);
+
+// For a thread in a ptrace stop.
+bool host_read_registers(pid_t tid, Registers *registers);
+
+// If being stopped has just made a blocking call of the thread fail with EINTR, arranges for the
+// call to be made again.
+void host_undo_interruption(pid_t tid);
+
+// True for the system calls that fail with EINTR on a stop, and are safe to repeat.
+bool host_call_is_repeatable(long number);

@@ -1,0 +1,44 @@
+// The rings of all CPUs, read as one stream in time order.
+//
+// Samples and news of processes go through separate rings. News wakes the reader at once, so that a
+// binary is opened while it is there, and is never crowded out by samples; and what a sample ring
+// loses is then exactly samples.
+#pragma once
+
+#include "base/error.h"
+#include "base/linux/procfs.h"
+#include "record/linux/perf/perf_ring.h"
+
+typedef enum {
+    CHANNEL_NEWS,
+    CHANNEL_SAMPLES,
+    CHANNEL_COUNT,
+} Channel;
+
+typedef struct {
+    uint64_t time; // of its oldest record
+    size_t ring;
+} ReadyRing;
+
+typedef struct {
+    NumberList cpus;
+    VECTOR(PerfRing) rings; // CHANNEL_COUNT for each CPU
+    VECTOR(ReadyRing) ready;
+    size_t sample_ring_size;
+    int poller; // readable when a ring wants draining
+    Buffer spare;
+} PerfChannels;
+
+// Takes smaller rings if it must. Gives 0 or the errno; call the deinit anyway.
+int perf_channels_init(PerfChannels *channels, bool monotonic_clock, size_t sample_ring_size);
+void perf_channels_deinit(PerfChannels *channels);
+
+static inline int perf_channels_descriptor(const PerfChannels *channels, size_t cpu_index,
+                                           Channel channel) {
+    return channels->rings.items[cpu_index * CHANNEL_COUNT + channel].descriptor;
+}
+
+typedef Error *RecordHandler(void *context, Channel channel, uint32_t cpu, uint64_t time,
+                             Bytes record);
+
+Error *perf_channels_drain(PerfChannels *channels, RecordHandler *handle, void *context);

@@ -1,0 +1,179 @@
+#include "record/linux/perf/perf_decoder.h"
+
+#include "record/linux/host.h"
+
+#include <asm/perf_regs.h>
+#include <sys/sysmacros.h>
+
+enum {
+    MOST_KERNEL_FRAMES = 512
+};
+
+typedef struct {
+    uint32_t tid, cpu;
+    uint64_t event;
+} FirstEvent;
+
+bool perf_decoder_init(PerfDecoder *decoder, EventSink sink) {
+    *decoder = (PerfDecoder){.weight_scale = 1};
+    process_watch_init(&decoder->watch, sink);
+    return table_init(&decoder->first_events, sizeof(FirstEvent), offsetof(FirstEvent, event));
+}
+
+void perf_decoder_deinit(PerfDecoder *decoder) {
+    process_watch_deinit(&decoder->watch);
+    table_deinit(&decoder->first_events);
+}
+
+static uint64_t *first_event(PerfDecoder *decoder, uint32_t tid, uint32_t cpu) {
+    uint32_t id = table_intern(&decoder->first_events, &(FirstEvent){tid, cpu, 0});
+    return &((FirstEvent *)table_row(&decoder->first_events, id))->event;
+}
+
+// A thread that has two events on a CPU is sampled by whichever fired first.
+static bool is_duplicate(PerfDecoder *decoder, uint32_t tid, uint32_t cpu, uint64_t event) {
+    uint64_t *first = first_event(decoder, tid, cpu);
+    if (*first == 0)
+        *first = event;
+    return *first != event;
+}
+
+void perf_decoder_forget_events(PerfDecoder *decoder) {
+    for (uint32_t id = 1; id < decoder->first_events.count; id++)
+        ((FirstEvent *)table_row(&decoder->first_events, id))->event = 0;
+}
+
+static size_t read_kernel_frames(Cursor *cursor, uint64_t *frames) {
+    size_t count = 0;
+    for (uint64_t left = cursor_u64(cursor); left > 0 && !cursor->failed; left--) {
+        uint64_t address = cursor_u64(cursor);
+        if (address < (uint64_t)PERF_CONTEXT_MAX && count < MOST_KERNEL_FRAMES)
+            frames[count++] = address;
+    }
+    return count;
+}
+
+static void read_user_half(const PerfDecoder *decoder, Cursor *cursor, Registers *registers,
+                           SampleEvent *sample) {
+    uint64_t abi = cursor_u64(cursor);
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE &&
+        registers_read_perf(registers, host_architecture(abi == PERF_SAMPLE_REGS_ABI_64),
+                            decoder->register_mask, cursor))
+        sample->registers = registers;
+    sample->stack = cursor_bytes(cursor, cursor_u64(cursor));
+    if (sample->stack.size == 0)
+        return;
+    uint64_t filled = cursor_u64(cursor);
+    sample->stack_is_cut = filled >= sample->stack.size;
+    sample->stack.size = MIN_OF(filled, sample->stack.size);
+}
+
+static Error *handle_sample(PerfDecoder *decoder, Cursor *cursor, uint16_t flags, uint32_t cpu,
+                            uint64_t time) {
+    Event event = {
+        .kind = EVENT_SAMPLE, .time = time, .sample = {.source = decoder->source, .cpu = cpu}};
+    SampleEvent *sample = &event.sample;
+    sample->in_kernel = (flags & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+    sample->pid = cursor_u32(cursor);
+    sample->tid = cursor_u32(cursor);
+    cursor_u64(cursor); // the time
+    uint64_t id = cursor_u64(cursor);
+    sample->weight = (uint64_t)((double)cursor_u64(cursor) * decoder->weight_scale + 0.5);
+
+    uint64_t kernel_frames[MOST_KERNEL_FRAMES];
+    sample->kernel_frames = kernel_frames;
+    if (decoder->sample_type & PERF_SAMPLE_CALLCHAIN)
+        sample->kernel_frame_count = read_kernel_frames(cursor, kernel_frames);
+    Registers registers;
+    read_user_half(decoder, cursor, &registers, sample);
+
+    if (cursor->failed)
+        return perf_decoder_add_loss(decoder, 1);
+    decoder->samples++;
+    if (decoder->drop_duplicates && is_duplicate(decoder, sample->tid, cpu, id))
+        return NULL;
+    TRY(process_watch_meet(&decoder->watch, sample->pid, sample->tid));
+    return event_emit(decoder->watch.sink, &event);
+}
+
+static Error *handle_mapping(PerfDecoder *decoder, Cursor *cursor, uint64_t time) {
+    // We ask for inodes, not build ids: the kernel lets the flag for those leak into the records of
+    // other profilers, which then misread them. For the same reason we ignore that flag.
+    MappedRegion region;
+    region.pid = cursor_u32(cursor);
+    region.tid = cursor_u32(cursor);
+    region.start = cursor_u64(cursor);
+    region.size = cursor_u64(cursor);
+    region.file_offset = cursor_u64(cursor);
+    uint32_t major_number = cursor_u32(cursor);
+    region.device = makedev(major_number, cursor_u32(cursor));
+    region.inode = cursor_u64(cursor);
+    region.generation = cursor_u64(cursor);
+    cursor_skip(cursor, 8); // protection and flags
+    region.path = cursor_string(cursor);
+    return cursor->failed ? NULL : process_watch_map(&decoder->watch, time, region);
+}
+
+static Error *handle_name(PerfDecoder *decoder, Cursor *cursor, uint16_t flags, uint64_t time) {
+    TaskId task = {.pid = cursor_u32(cursor)};
+    task.tid = cursor_u32(cursor);
+    const char *name = cursor_string(cursor);
+    return flags & PERF_RECORD_MISC_COMM_EXEC
+               ? process_watch_exec(&decoder->watch, time, task.pid, name)
+               : process_watch_rename(&decoder->watch, time, task, name);
+}
+
+static Error *handle_task(PerfDecoder *decoder, Cursor *cursor, uint32_t type, uint64_t time) {
+    TaskId task = {.pid = cursor_u32(cursor)};
+    TaskId parent = {.pid = cursor_u32(cursor)};
+    task.tid = cursor_u32(cursor);
+    parent.tid = cursor_u32(cursor);
+    return type == PERF_RECORD_FORK ? process_watch_fork(&decoder->watch, time, task, parent)
+                                    : process_watch_exit(&decoder->watch, time, task);
+}
+
+Error *perf_decoder_add_loss(PerfDecoder *decoder, uint64_t samples) {
+    decoder->lost_samples += samples;
+    return event_emit(decoder->watch.sink, &(Event){.kind = EVENT_LOSS, .loss = {samples}});
+}
+
+static Error *handle_loss(PerfDecoder *decoder, Cursor *cursor, Channel channel) {
+    cursor_u64(cursor); // the event's id
+    uint64_t count = cursor_u64(cursor);
+    if (channel == CHANNEL_SAMPLES)
+        return perf_decoder_add_loss(decoder, count);
+    decoder->lost_news += count;
+    process_watch_doubt_all(&decoder->watch);
+    return NULL;
+}
+
+Error *perf_decoder_handle(void *context, Channel channel, uint32_t cpu, uint64_t time,
+                           Bytes record) {
+    PerfDecoder *decoder = context;
+    // A record that was being written during the last drain can be a few microseconds late.
+    time = decoder->last_time = MAX_OF(time, decoder->last_time);
+    Cursor cursor = cursor_over(record);
+    uint32_t type = cursor_u32(&cursor);
+    uint16_t flags = cursor_u16(&cursor);
+    cursor_u16(&cursor); // the size
+    switch (type) {
+    case PERF_RECORD_SAMPLE:
+        return handle_sample(decoder, &cursor, flags, cpu, time);
+    case PERF_RECORD_MMAP2:
+        return handle_mapping(decoder, &cursor, time);
+    case PERF_RECORD_COMM:
+        return handle_name(decoder, &cursor, flags, time);
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        return handle_task(decoder, &cursor, type, time);
+    case PERF_RECORD_LOST:
+        return handle_loss(decoder, &cursor, channel);
+    case PERF_RECORD_LOST_SAMPLES: // by the hardware
+        return perf_decoder_add_loss(decoder, cursor_u64(&cursor));
+    case PERF_RECORD_THROTTLE:
+        decoder->throttlings++;
+        return NULL;
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,31 @@
+// Turns the kernel's records into events.
+#pragma once
+
+#include "base/table.h"
+#include "record/linux/perf/perf_channels.h"
+#include "record/linux/process_watch.h"
+
+typedef struct {
+    // The engine sets these.
+    ProcessWatch watch;
+    const SampleSource *source;
+    uint64_t sample_type, register_mask;
+    double weight_scale; // what one unit of a sample's period weighs
+    bool drop_duplicates;
+
+    uint64_t samples, lost_samples, lost_news, throttlings;
+    uint64_t last_time;
+    Table first_events; // for dropping duplicates
+} PerfDecoder;
+
+// False when memory runs out; call the deinit anyway.
+bool perf_decoder_init(PerfDecoder *decoder, EventSink sink);
+void perf_decoder_deinit(PerfDecoder *decoder);
+
+// A RecordHandler, whose context is the decoder.
+Error *perf_decoder_handle(void *context, Channel channel, uint32_t cpu, uint64_t time,
+                           Bytes record);
+
+Error *perf_decoder_add_loss(PerfDecoder *decoder, uint64_t samples);
+// After other events have taken over the sampling.
+void perf_decoder_forget_events(PerfDecoder *decoder);

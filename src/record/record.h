@@ -1,0 +1,51 @@
+// Makes a recording. Each system has its own implementation.
+#pragma once
+
+#include "binary/debug_search.h"
+#include "record/tally.h"
+
+typedef enum {
+    TARGET_COMMAND,
+    TARGET_PROCESSES,
+} TargetKind;
+
+typedef struct {
+    TargetKind target;
+    char *const *command; // ends with NULL
+    const uint32_t *pids;
+    size_t pid_count;
+
+    const char *output;
+    uint64_t ring_size; // keep only so many of the newest bytes; 0 keeps all
+    uint64_t frequency;
+    uint64_t duration;  // 0 for no limit
+    const char *engine; // NULL takes the best that works
+    const char *event;  // NULL samples CPU time
+    SymbolDirectories symbols;
+} RecordOptions;
+
+typedef struct {
+    uint64_t elapsed;
+    uint64_t samples, lost_samples, complete_stacks;
+    uint64_t file_size;
+} RecordProgress;
+
+typedef struct {
+    const char *engine;
+    RecordProgress progress;
+    const Tally *tally;
+} RecordSummary;
+
+// All calls come on the thread of record_run.
+typedef struct {
+    void *context;
+    void (*started)(void *context);
+    void (*note)(void *context, const char *message);
+    void (*progress)(void *context, const RecordProgress *progress);
+    // One of these two ends the recording. The command may run on for a while afterwards.
+    void (*finished)(void *context, const RecordSummary *summary);
+    void (*failed)(void *context, const Error *error);
+} RecordObserver;
+
+// An error means that nothing was started. Otherwise *exit_status is the one to pass on.
+Error *record_run(const RecordOptions *options, const RecordObserver *observer, int *exit_status);

@@ -1,0 +1,18 @@
+// Turns events into a profile: follows processes and their mappings, and unwinds and interns the
+// stack of each sample. Naming the locations is left to the symboliser.
+#pragma once
+
+#include "profile/event.h"
+#include "resolve/symboliser.h"
+
+typedef struct Resolver Resolver;
+
+// The profile, the symboliser and the directories must outlive it.
+Error *resolver_create(Profile *profile, Symboliser *symboliser, SymbolDirectories directories,
+                       Resolver **resolver);
+void resolver_destroy(Resolver *resolver);
+
+EventSink resolver_sink(Resolver *resolver);
+
+// Sends later samples to another profile. What is known of the processes stays.
+void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symboliser);

@@ -1,0 +1,164 @@
+#include "resolve/unwind.h"
+
+#include "resolve/frame_step.h"
+
+enum {
+    FRAMES_WITHOUT_STACK = 8, // leaves and signal frames need not move the stack pointer up
+    CACHE_LINE = 64,
+    PREFETCH_DISTANCE = 1024,
+};
+
+typedef struct {
+    CodeCache *cache;
+    const AddressSpace *space;
+    StackCopy stack;
+    size_t prefetched; // bytes of the copy
+    Registers registers;
+    bool interrupted;   // the pc is that of an instruction, not a return address
+    bool all_registers; // take every step by its whole row
+    bool guessed;       // the last step trusted the frame pointer
+} Walk;
+
+// The kernel wrote the copy on another CPU, and each read depends on the one before it.
+static void prefetch_ahead(Walk *walk, uint64_t stack_pointer) {
+    size_t offset = stack_pointer - walk->stack.address;
+    if (offset >= walk->stack.bytes.size)
+        return;
+    size_t end = MIN_OF(offset + PREFETCH_DISTANCE, walk->stack.bytes.size);
+    size_t next = MAX_OF(walk->prefetched, offset);
+    for (; next < end; next += CACHE_LINE)
+        PREFETCH(walk->stack.bytes.data + next);
+    walk->prefetched = next;
+}
+
+static StepResult step_by_rule(Walk *walk, FrameRule rule) {
+    Registers *registers = &walk->registers;
+    const Architecture *architecture = registers->architecture;
+    unsigned base =
+        rule.kind == RULE_STACK_POINTER ? architecture->stack_pointer : architecture->frame_pointer;
+    if (!registers_has(registers, base))
+        return STEP_IMPOSSIBLE;
+    uint64_t cfa = registers->values[base] + (uint64_t)(int64_t)rule.cfa_offset;
+
+    uint64_t pc = 0;
+    if (rule.return_offset == 0) {
+        if (!registers_has(registers, architecture->return_address))
+            return STEP_IMPOSSIBLE;
+        pc = registers->values[architecture->return_address];
+    } else if (!stack_copy_read(&walk->stack, cfa + (uint64_t)(int64_t)rule.return_offset,
+                                architecture->word_size, &pc)) {
+        return STEP_OFF_THE_COPY;
+    }
+    // This fails in an epilogue, where the slot has been popped and the register is right as it is.
+    uint64_t frame_pointer;
+    if (rule.frame_offset != 0 &&
+        stack_copy_read(&walk->stack, cfa + (uint64_t)(int64_t)rule.frame_offset,
+                        architecture->word_size, &frame_pointer))
+        registers_set(registers, architecture->frame_pointer, frame_pointer);
+
+    registers->known &= UINT32_C(1) << architecture->frame_pointer;
+    registers_set(registers, architecture->stack_pointer, cfa);
+    registers->pc = pc & architecture->address_mask;
+    walk->interrupted = false;
+    return STEP_TAKEN;
+}
+
+static StepResult step_by_frame_pointer(Walk *walk) {
+    const Registers *registers = &walk->registers;
+    const Architecture *architecture = registers->architecture;
+    int32_t word = architecture->word_size;
+    uint64_t frame_pointer = registers->values[architecture->frame_pointer];
+    // Code without frame pointers keeps anything in that register.
+    uint64_t distance = frame_pointer - registers->values[architecture->stack_pointer];
+    if (frame_pointer % architecture->word_size != 0 || distance > walk->stack.bytes.size)
+        return STEP_IMPOSSIBLE;
+    return step_by_rule(walk, (FrameRule){RULE_FRAME_POINTER, 2 * word, -word, -2 * word});
+}
+
+static StepResult step(Walk *walk, uint64_t address, FrameRule rule) {
+    if (rule.kind == RULE_FIRST_FRAME)
+        return STEP_FIRST_FRAME;
+    if (rule.kind == RULE_NONE)
+        return step_by_frame_pointer(walk);
+    if (rule.kind != RULE_GENERAL && !walk->all_registers)
+        return step_by_rule(walk, rule);
+    UnwindRow row;
+    if (!code_cache_row(walk->cache, walk->space, address, &row))
+        return STEP_IMPOSSIBLE;
+    walk->interrupted = row.is_signal_frame;
+    return frame_step(&row, &walk->stack, &walk->registers);
+}
+
+// There is room in `locations` for `most_frames` more.
+static StepResult walk_frames(Walk *walk, LocationList *locations, size_t most_frames,
+                              Marker *cut) {
+    Registers *registers = &walk->registers;
+    const Architecture *architecture = registers->architecture;
+    *cut = MARKER_NO_UNWIND_INFO;
+    for (size_t depth = 0; depth < most_frames; depth++) {
+        uint64_t stack_pointer = registers->values[architecture->stack_pointer];
+        prefetch_ahead(walk, stack_pointer);
+        // A call may be the last instruction of its function, so look inside it.
+        uint64_t address = registers->pc - !walk->interrupted;
+        const CodePoint *point = code_cache_find(walk->cache, walk->space, address, architecture);
+        if (!point) {
+            if (depth == 0)
+                locations->items[locations->count++] =
+                    code_cache_unknown_location(walk->cache, address);
+            if (!walk->guessed)
+                *cut = MARKER_UNKNOWN_CODE;
+            return STEP_IMPOSSIBLE;
+        }
+        locations->items[locations->count++] = point->location;
+
+        bool may_stand_still = walk->interrupted;
+        walk->guessed = point->rule.kind == RULE_NONE;
+        StepResult result = step(walk, address, point->rule);
+        if (result != STEP_TAKEN)
+            return result;
+        if (registers->pc == 0 && !walk->guessed) // how Go and others mark the first frame
+            return STEP_FIRST_FRAME;
+        // Only a signal handler can have been on another stack than its caller.
+        uint64_t caller_stack = registers->values[architecture->stack_pointer];
+        if (!walk->interrupted && caller_stack < stack_pointer + !may_stand_still)
+            return STEP_IMPOSSIBLE;
+    }
+    return STEP_IMPOSSIBLE;
+}
+
+static Walk start_walk(CodeCache *cache, const AddressSpace *space, const SampleEvent *sample) {
+    const Registers *registers = sample->registers;
+    return (Walk){
+        .cache = cache,
+        .space = space,
+        .stack = {sample->stack, registers->values[registers->architecture->stack_pointer]},
+        .registers = *registers,
+        .interrupted = true,
+    };
+}
+
+bool unwind(CodeCache *cache, const AddressSpace *space, const SampleEvent *sample,
+            LocationList *locations, Marker *cut) {
+    size_t first = locations->count;
+    size_t most_frames =
+        sample->stack.size / sample->registers->architecture->word_size + FRAMES_WITHOUT_STACK;
+    if (!VECTOR_RESERVE(locations, first + most_frames)) {
+        cache->profile->failed = true;
+        *cut = MARKER_NO_STACK;
+        return false;
+    }
+    Walk walk = start_walk(cache, space, sample);
+    StepResult result = walk_frames(&walk, locations, most_frames, cut);
+    if (result == STEP_NEEDS_REGISTER) {
+        locations->count = first;
+        walk = start_walk(cache, space, sample);
+        walk.all_registers = true;
+        result = walk_frames(&walk, locations, most_frames, cut);
+    }
+    if (result == STEP_OFF_THE_COPY || (result == STEP_IMPOSSIBLE && sample->stack.size == 0)) {
+        uint64_t reached = walk.registers.values[walk.registers.architecture->stack_pointer];
+        bool same_stack = reached - walk.stack.address <= sample->stack.size;
+        *cut = sample->stack_is_cut && same_stack ? MARKER_STACK_TOO_DEEP : MARKER_STACK_UNREADABLE;
+    }
+    return result == STEP_FIRST_FRAME;
+}

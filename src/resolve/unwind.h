@@ -1,0 +1,11 @@
+// Walks a copy of a user stack.
+#pragma once
+
+#include "resolve/code_cache.h"
+
+typedef VECTOR(uint32_t) LocationList;
+
+// Appends the sample's user frames, innermost first. Gives true if they reach the thread's first
+// frame; otherwise *cut says why not.
+bool unwind(CodeCache *cache, const AddressSpace *space, const SampleEvent *sample,
+            LocationList *locations, Marker *cut);

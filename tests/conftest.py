@@ -1,0 +1,58 @@
+"""Fixtures for all tests, and the closing line."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import Everprof, Programs
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default="build", help="the directory that everprof was built in")
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter:
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return Path(request.config.getoption("--build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def public(build):
+    """A directory that any user can read, with everprof in it. pytest's own are private."""
+    path = Path(tempfile.mkdtemp(prefix="everprof-test-"))
+    path.chmod(0o755)
+    shutil.copy(build / "everprof", path)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def programs(public):
+    return Programs(public)
+
+
+@pytest.fixture
+def work(public):
+    """The test's working directory, which any user can write to."""
+    path = Path(tempfile.mkdtemp(dir=public))
+    path.chmod(0o777)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture
+def everprof(public, work):
+    runner = Everprof(public / "everprof", work)
+    yield runner
+    runner.end_started()

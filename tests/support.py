@@ -1,0 +1,159 @@
+"""Running everprof and the programs that it profiles."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent
+TIMEOUT = 120
+IS_ROOT = os.geteuid() == 0
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+AS_USER = AS_NOBODY if IS_ROOT else []
+SANITIZER_EXIT = 86
+
+needs_root = pytest.mark.skipif(not IS_ROOT, reason="it needs root")
+
+
+def words(*parts):
+    return [str(part) for part in parts]
+
+
+def sh(*command, **options):
+    """Runs a tool that must succeed, and gives its output."""
+    done = subprocess.run(
+        words(*command), capture_output=True, text=True, timeout=TIMEOUT, **options
+    )
+    assert done.returncode == 0, f"{command}: {done.stderr}"
+    return done.stdout
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT / 2
+    while not condition():
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.02)
+
+
+class Programs:
+    """Compiles the files in tests/programs, each with given flags only once."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.built = {}
+
+    def __call__(self, source, *flags, compiler=None, name=None):
+        key = (source, flags, compiler, name)
+        if key not in self.built:
+            output = self.directory / f"program{len(self.built)}" / (name or Path(source).stem)
+            output.parent.mkdir()
+            output.parent.chmod(0o755)
+            compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
+            sh(compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-fomit-frame-pointer",
+               "-Wall", "-Wextra", "-Wconversion", "-Werror",
+               TESTS / "programs" / source, "-o", output, *flags)
+            self.built[key] = output
+        return self.built[key]
+
+
+class Everprof:
+    """everprof, in a test's working directory. `under` is a command to run it under."""
+
+    def __init__(self, path, work):
+        self.path = path
+        self.work = work
+        self.started = []
+        hidden = ("NO_COLOR", "COLUMNS", "DEBUGINFOD_URLS", "_NT_SYMBOL_PATH")
+        self.env = {name: value for name, value in os.environ.items() if name not in hidden}
+        self.env["ASAN_OPTIONS"] = self.env["UBSAN_OPTIONS"] = f"exitcode={SANITIZER_EXIT}"
+        self.env["EVERPROF_STATE_DIR"] = str(work / "state")
+
+    def run(self, *arguments, status=0, under=(), **options):
+        """Checks the exit status, unless `status` is None."""
+        done = subprocess.run(
+            words(*under, self.path, *arguments), cwd=self.work, env=self.env, timeout=TIMEOUT,
+            capture_output=True, encoding="utf-8", **options,
+        )
+        assert done.returncode != SANITIZER_EXIT, done.stderr
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def spawn(self, *command, **options):
+        """Starts any program. Its process group is killed when the test ends."""
+        process = subprocess.Popen(
+            words(*command), cwd=self.work, env=self.env, start_new_session=True, **options
+        )
+        self.started.append(process)
+        return process
+
+    def start(self, *arguments, under=(), **options):
+        return self.spawn(*under, self.path, *arguments, **options)
+
+    def end_started(self):
+        for process in self.started:
+            try:
+                os.killpg(process.pid, signal.SIGKILL)
+            except ProcessLookupError:
+                pass
+            process.wait()
+
+    def profile(self, name="everprof.evp"):
+        return Profile(self, name)
+
+    def record(self, *arguments, **options):
+        self.run("record", *arguments, **options)
+        return self.profile()
+
+    def wait_for_samples(self, count, name="everprof.evp"):
+        def enough():
+            done = self.run("info", name, "--json", status=None)
+            return done.returncode == 0 and json.loads(done.stdout)["samples"] >= count
+
+        wait_until(enough, f"{count} samples")
+
+
+class Profile:
+    """A file, as the reading commands show it."""
+
+    def __init__(self, everprof, name):
+        self.everprof = everprof
+        self.name = name
+
+    def info(self, *filters):
+        return json.loads(self.everprof.run("info", self.name, "--json", *filters).stdout)
+
+    def report(self, *arguments):
+        return json.loads(self.everprof.run("report", self.name, "--json", *arguments).stdout)
+
+    def rows(self, key="function", *filters):
+        return {row[key]: row for row in self.report("--by", key, *filters)["rows"]}
+
+    def notes(self):
+        return {note["code"]: note["message"] for note in self.info()["notes"]}
+
+    def complete_share(self, *filters):
+        info = self.info(*filters)
+        return info["complete_stacks"] / info["samples"]
+
+    def stacks(self, *filters):
+        """Counts by (process, outermost, ..., innermost)."""
+        text = self.everprof.run("export", self.name, "--format", "folded", *filters).stdout
+        lines = (line.rsplit(" ", 1) for line in text.splitlines())
+        return {tuple(stack.split(";")): int(count) for stack, count in lines}
+
+    def chain_share(self, *chain):
+        """Of the samples under the last function, the share that got there by exactly this chain."""
+        under = {stack: count for stack, count in self.stacks().items() if chain[-1] in stack[1:]}
+        assert sum(under.values()) >= 20, f"too few samples in {chain[-1]}"
+        wanted = ";" + ";".join(chain) + ";"
+        right = sum(count for stack, count in under.items() if wanted in ";".join(stack) + ";")
+        return right / sum(under.values())
+
+    def split(self, measure="total"):
+        """The percentage of `heavy` in the split program, which is 75 by design."""
+        rows = self.rows()
+        return 100 * rows["heavy"][measure] / (rows["heavy"][measure] + rows["light"][measure])

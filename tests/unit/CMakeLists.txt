@@ -1,0 +1,17 @@
+# One cmocka program for each *_test.c. The other files are helpers that all of them share.
+find_library(LIBRARY_cmocka cmocka)
+file(GLOB TESTS CONFIGURE_DEPENDS *_test.c)
+file(GLOB HELPERS CONFIGURE_DEPENDS *.c)
+list(FILTER HELPERS EXCLUDE REGEX "_test\\.c$")
+
+add_custom_target(unit_tests)
+if(LIBRARY_cmocka AND TESTS)
+    add_library(test_helpers STATIC ${HELPERS})
+    target_link_libraries(test_helpers PUBLIC everprof_core ${LIBRARY_cmocka})
+    foreach(source ${TESTS})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE test_helpers)
+        add_dependencies(unit_tests ${name})
+    endforeach()
+endif()
