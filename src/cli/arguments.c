@@ -81,10 +81,13 @@ Error *arguments_init(Arguments *arguments, const Command *command, char *const 
         const char *word = *words;
         bool is_option =
             !options_ended && word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
-        if (is_option && strcmp(word, "--") == 0) {
+        if (is_option && strcmp(word, "--") == 0 && !command->takes_raw_words) {
             options_ended = true;
         } else if (is_option && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)) {
             arguments->wants_help = true;
+            return NULL;
+        } else if (command->takes_raw_words) {
+            arguments->command = words;
             return NULL;
         } else if (is_option) {
             TRY(parse_option(arguments, command, &words));

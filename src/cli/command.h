@@ -6,6 +6,12 @@
 
 #define DEFAULT_RECORDING "everprof.evp"
 
+enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_USAGE = 2
+};
+
 typedef struct {
     const char *name;  // without the dashes; NULL ends a list
     char letter;       // or 0
@@ -33,7 +39,8 @@ typedef struct {
     const OptionGroup *groups;
     const Example *examples;
     size_t most_operands;
-    bool takes_command; // the first operand ends the options
+    bool takes_command;   // the first operand ends the options
+    bool takes_raw_words; // all of them are its `command`, but for a leading --help
     // The exit status is 0 unless it is set, or there is an error.
     Error *(*run)(const Arguments *arguments, int *exit_status);
 } Command;

@@ -1,73 +1,12 @@
-#include "base/text.h"
-#include "cli/arguments.h"
-#include "cli/help.h"
+#include "cli/dispatch.h"
 #include "output/prose.h"
 
 #include <errno.h>
 
-enum {
-    EXIT_DONE = 0,
-    EXIT_FAILED = 1,
-    EXIT_USAGE = 2
-};
-
-static const Command *const COMMANDS[] = {
-    &RECORD_COMMAND, &REPORT_COMMAND, &INFO_COMMAND, &EXPORT_COMMAND, NULL,
-};
-
-static Error *find_command(const char *name, const Command **command) {
-    Suggestion suggestion = {.typed = name + strspn(name, "-")};
-    for (const Command *const *candidate = COMMANDS; *candidate; candidate++) {
-        if (strcmp((*candidate)->name, name) == 0) {
-            *command = *candidate;
-            return NULL;
-        }
-        suggestion_offer(&suggestion, (*candidate)->name);
-    }
-    suggestion_offer(&suggestion, "help");
-    if (suggestion.best)
-        return error_usage("there is no command '%s'; did you mean '%s'?", name, suggestion.best);
-    return error_usage("there is no command '%s'", name);
-}
-
-static Error *run_command(const Command *command, char *const *words, int *exit_status) {
-    Arguments arguments;
-    Error *error = arguments_init(&arguments, command, words);
-    if (!error && arguments.wants_help)
-        help_print_command(stdout, command);
-    else if (!error)
-        error = command->run(&arguments, exit_status);
-    arguments_deinit(&arguments);
-    return error;
-}
-
-static Error *dispatch(char *const *words, const Command **command, int *exit_status) {
-    if (!words[0]) {
-        help_print_overview(stderr, COMMANDS);
-        *exit_status = EXIT_USAGE;
-        return NULL;
-    }
-    if (strcmp(words[0], "--version") == 0) {
-        puts("everprof " EVERPROF_VERSION);
-        return NULL;
-    }
-    bool wants_help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 ||
-                      strcmp(words[0], "-h") == 0;
-    if (wants_help && !words[1]) {
-        help_print_overview(stdout, COMMANDS);
-        return NULL;
-    }
-    TRY(find_command(words[wants_help], command));
-    if (!wants_help)
-        return run_command(*command, words + 1, exit_status);
-    help_print_command(stdout, *command);
-    return NULL;
-}
-
 int main(int count, char **words) {
     const Command *command = NULL;
     int exit_status = EXIT_DONE;
-    Error *error = dispatch(words + (count > 0), &command, &exit_status);
+    Error *error = dispatch_main(words + (count > 0), &command, &exit_status);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
         error = error_system(errno, "cannot write to standard output");
     if (!error)
