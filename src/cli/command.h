@@ -45,4 +45,5 @@ typedef struct {
     Error *(*run)(const Arguments *arguments, int *exit_status);
 } Command;
 
-extern const Command RECORD_COMMAND, INFO_COMMAND, REPORT_COMMAND, EXPORT_COMMAND;
+extern const Command RECORD_COMMAND, INFO_COMMAND, REPORT_COMMAND, EXPORT_COMMAND, STAT_COMMAND,
+    DOCTOR_COMMAND;

@@ -5,7 +5,8 @@
 #include "cli/help.h"
 
 static const Command *const COMMANDS[] = {
-    &RECORD_COMMAND, &REPORT_COMMAND, &INFO_COMMAND, &EXPORT_COMMAND, NULL,
+    &RECORD_COMMAND, &REPORT_COMMAND, &INFO_COMMAND, &EXPORT_COMMAND,
+    &STAT_COMMAND,   &DOCTOR_COMMAND, NULL,
 };
 
 static Error *find_command(const char *name, const Command **command) {

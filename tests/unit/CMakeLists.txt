@@ -5,7 +5,7 @@ file(GLOB HELPERS CONFIGURE_DEPENDS *.c)
 list(FILTER HELPERS EXCLUDE REGEX "_test\\.c$")
 
 add_custom_target(unit_tests)
-if(LIBRARY_cmocka AND TESTS)
+if(LIBRARY_cmocka AND HELPERS)
     add_library(test_helpers STATIC ${HELPERS})
     target_link_libraries(test_helpers PUBLIC everprof_core ${LIBRARY_cmocka})
     foreach(source ${TESTS})

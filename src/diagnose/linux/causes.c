@@ -221,7 +221,7 @@ void diagnosis_deinit(Diagnosis *diagnosis) {
 
 void diagnosis_append(const Machine *machine, Refusal refusal, int code, Buffer *out) {
     Diagnosis diagnosis = diagnose(machine, refusal, code);
-    buffer_printf(out, " Likely cause: %s Remedy: %s", buffer_text(&diagnosis.cause),
+    buffer_printf(out, BEFORE_CAUSE "%s" BEFORE_REMEDY "%s", buffer_text(&diagnosis.cause),
                   buffer_text(&diagnosis.remedy));
     diagnosis_deinit(&diagnosis);
 }

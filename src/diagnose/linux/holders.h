@@ -3,13 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/vector.h"
-
-typedef struct {
-    uint32_t pid;
-    uint32_t events;
-    char command[120];
-} Holder;
+#include "diagnose/findings.h"
 
 typedef struct {
     VECTOR(Holder) found;

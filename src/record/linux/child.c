@@ -1,6 +1,8 @@
 #include "record/linux/child.h"
 
+#include "base/clock.h"
 #include "base/linux/descriptor.h"
+#include "record/linux/ptrace/thread_stop.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -66,18 +68,29 @@ Error *child_release(Child *child) {
     return NULL;
 }
 
-void child_observe(Child *child, pid_t pid, int wait_status) {
+void child_observe(Child *child, pid_t pid, int wait_status, const struct rusage *usage) {
     if (pid == child->pid && (WIFEXITED(wait_status) || WIFSIGNALED(wait_status))) {
         child->ended = true;
         child->wait_status = wait_status;
+        child->usage = *usage;
     }
 }
 
 bool child_reap(Child *child) {
     int status;
-    for (pid_t pid; !child->ended && (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        child_observe(child, pid, status);
+    struct rusage usage;
+    for (pid_t pid; !child->ended && (pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
+        child_observe(child, pid, status, &usage);
+        if (WIFSTOPPED(status)) // too late for the ptrace engine, which asked it to stop
+            thread_stop_release(pid, status);
+    }
     return child->ended;
+}
+
+uint64_t child_cpu_time(const Child *child) {
+    const struct rusage *usage = &child->usage;
+    return (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * SECOND +
+           (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * MICROSECOND;
 }
 
 int child_exit_status(const Child *child) {

@@ -4,6 +4,8 @@
 #include "base/error.h"
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -12,6 +14,7 @@ typedef struct {
     int gate;
     bool ended;
     int wait_status;
+    struct rusage usage; // once it has ended; with that of the children that it waited for
 } Child;
 
 // Call it before changing signals or limits, or starting threads: the command inherits none of
@@ -24,8 +27,9 @@ void child_deinit(Child *child);
 Error *child_release(Child *child);
 
 // Takes the result of a wait, if it is about this child's end.
-void child_observe(Child *child, pid_t pid, int wait_status);
+void child_observe(Child *child, pid_t pid, int wait_status, const struct rusage *usage);
 // Collects ended children without blocking; true once this one has ended.
 bool child_reap(Child *child);
 // As a shell would give it.
 int child_exit_status(const Child *child);
+uint64_t child_cpu_time(const Child *child);

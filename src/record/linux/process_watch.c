@@ -176,6 +176,12 @@ void process_watch_doubt_all(ProcessWatch *watch) {
         process->in_doubt = !process->ended_at;
 }
 
+void process_watch_doubt(ProcessWatch *watch, uint32_t pid) {
+    Watched *process = map_get(&watch->processes, pid);
+    if (process)
+        process->in_doubt = true;
+}
+
 Error *process_watch_fork(ProcessWatch *watch, uint64_t time, TaskId child, TaskId parent) {
     Watched *original;
     TRY(meet(watch, parent.pid, parent.tid, &original));

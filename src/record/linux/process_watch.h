@@ -23,6 +23,7 @@ void process_watch_deinit(ProcessWatch *watch);
 Error *process_watch_meet(ProcessWatch *watch, uint32_t pid, uint32_t tid);
 // After a gap in what the engine saw: each process is read from /proc when it is next met.
 void process_watch_doubt_all(ProcessWatch *watch);
+void process_watch_doubt(ProcessWatch *watch, uint32_t pid);
 // Announces the mappings in /proc that are new since the last call. For engines that see no mmap.
 Error *process_watch_reread_mappings(ProcessWatch *watch, uint32_t pid, uint32_t tid);
 

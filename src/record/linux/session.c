@@ -4,19 +4,13 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "record/linux/ladder.h"
-#include "record/linux/signals.h"
+#include "record/linux/run_control.h"
 #include "record/recording.h"
 
-#include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 
 #define TICK (100 * MILLISECOND)
-#define PATIENCE SECOND // with a command that was asked to end
 
 enum {
     FEW_SAMPLES = 10,
@@ -27,14 +21,12 @@ typedef struct {
     const RecordOptions *options;
     const RecordObserver *observer;
     Machine machine;
-    Target target;
-    Signals signals;
+    RunControl run;
     Recording *recording;
     EngineSetup setup;
     Engine *engine;
-    uint64_t began, ended;
+    uint64_t ended;
     uint64_t sampled_time;
-    bool timed_out;
 } Session;
 
 // Stands between the engine and the recording.
@@ -65,75 +57,44 @@ static Error *describe(Session *session) {
     snprintf(text, sizeof text, "%s %s %s", system.sysname, system.release, system.machine);
     TRY(event_emit_property(sink, "system", text));
     TRY(event_emit_property(sink, "host", system.nodename));
-    TRY(event_emit_property(sink, "target", buffer_text(&session->target.description)));
+    TRY(event_emit_property(sink, "target", buffer_text(&session->run.target.description)));
     return event_emit_property(sink, "engine", session->engine->name);
 }
 
-// Each thread of a running process takes descriptors, and so does each binary.
-static void allow_many_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static Error *start(Session *session) {
-    TRY(target_init(&session->target, session->options));
-    TRY(signals_init(&session->signals));
-    allow_many_files();
+    TRY(run_control_init(&session->run, session->options));
     machine_observe(&session->machine, "");
     TRY(recording_create(session->options, &session->recording));
-    session->setup =
-        (EngineSetup){session->options, &session->machine, &session->target, {receive, session}};
+    session->setup = (EngineSetup){
+        session->options, &session->machine, &session->run.target, {receive, session}};
     TRY(ladder_open(&session->setup, &session->engine));
     TRY(describe(session));
     TRY(session->engine->kind->start(session->engine));
-    session->began = clock_monotonic();
-    TRY(mark_time(session, session->began));
-    return session->target.kind == TARGET_COMMAND ? child_release(&session->target.child) : NULL;
-}
-
-// Waits for a signal, or for `other` unless that is -1.
-static void wait_for(Session *session, int other, uint64_t timeout) {
-    struct pollfd descriptors[] = {{session->signals.descriptor, POLLIN, 0}, {other, POLLIN, 0}};
-    poll(descriptors, COUNT_OF(descriptors), (int)((timeout + MILLISECOND - 1) / MILLISECOND));
-    if (descriptors[0].revents)
-        signals_read(&session->signals);
+    TRY(mark_time(session, clock_monotonic()));
+    return run_control_begin(&session->run);
 }
 
 static RecordProgress progress_at(Session *session, uint64_t now) {
     RecordProgress progress = recording_progress(session->recording);
-    progress.elapsed = now - session->began;
+    progress.elapsed = now - session->run.began;
     return progress;
 }
 
 static Error *sample_until_stopped(Session *session) {
     Engine *engine = session->engine;
-    Child *child = &session->target.child;
-    uint64_t deadline =
-        session->options->duration ? session->began + session->options->duration : UINT64_MAX;
-    uint64_t next_tick = session->began + TICK;
-    for (uint64_t now = session->began; now < deadline;) {
-        wait_for(session, engine->descriptor, MIN_OF(next_tick, deadline) - now);
+    uint64_t now = session->run.began;
+    for (uint64_t next_tick = now + TICK;
+         !run_control_is_over(&session->run, engine->reaps_children);) {
+        run_control_wait(&session->run, engine->descriptor, next_tick - now);
         TRY(engine->kind->collect(engine));
-        if (session->signals.child_changed && !engine->reaps_children)
-            child_reap(child);
-        session->signals.child_changed = false;
-        if (child->ended || session->signals.stop_signal)
-            return NULL;
-
         now = clock_monotonic();
         if (now < next_tick)
             continue;
         next_tick = now + TICK;
         TRY(mark_time(session, now));
-        if (target_has_ended(&session->target))
-            return NULL;
         RecordProgress progress = progress_at(session, now);
         session->observer->progress(session->observer->context, &progress);
     }
-    session->timed_out = true;
     return NULL;
 }
 
@@ -192,10 +153,7 @@ static void close_engine(Session *session) {
 static bool record_and_report(Session *session) {
     const RecordObserver *observer = session->observer;
     Error *error = record(session);
-    Child *child = &session->target.child;
-    // The command need not wait while the file is finished.
-    if (!error && child->pid && !child_reap(child) && !session->signals.from_terminal)
-        kill(child->pid, session->timed_out ? SIGTERM : session->signals.stop_signal);
+    run_control_end_command(&session->run); // it need not wait while the file is finished
 
     RecordSummary summary = {.engine = session->engine->name};
     close_engine(session);
@@ -211,35 +169,24 @@ static bool record_and_report(Session *session) {
     return true;
 }
 
-// A further signal gives up the wait, and leaves the command running.
 static int wait_for_command(Session *session) {
-    Child *child = &session->target.child;
-    session->signals.stop_signal = 0;
-    uint64_t explain_at = clock_monotonic() + PATIENCE;
-    while (!child_reap(child)) {
-        if (session->signals.stop_signal && !session->signals.from_terminal)
-            return 0;
-        if (clock_monotonic() > explain_at) {
+    int exit_status;
+    for (bool explained = false; !run_control_await_command(&session->run, &exit_status);
+         explained = true)
+        if (!explained)
             session->observer->note(session->observer->context,
                                     "Recording has stopped; waiting for the command to end.");
-            explain_at = UINT64_MAX;
-        }
-        wait_for(session, -1, PATIENCE);
-    }
-    bool we_ended_it = session->timed_out && WIFSIGNALED(child->wait_status) &&
-                       WTERMSIG(child->wait_status) == SIGTERM;
-    return we_ended_it ? 0 : child_exit_status(child);
+    return exit_status;
 }
 
 Error *record_run(const RecordOptions *options, const RecordObserver *observer, int *exit_status) {
-    Session session = {.options = options, .observer = observer, .signals.descriptor = -1};
+    Session session = {.options = options, .observer = observer};
     Error *error = start(&session);
     bool recorded = !error && record_and_report(&session);
     close_engine(&session);
     recording_destroy(session.recording);
-    int command_status = !error && session.target.child.pid ? wait_for_command(&session) : 0;
+    int command_status = !error ? wait_for_command(&session) : 0;
     *exit_status = recorded ? command_status : 1;
-    signals_deinit(&session.signals);
-    target_deinit(&session.target);
+    run_control_deinit(&session.run);
     return error;
 }

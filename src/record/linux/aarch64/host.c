@@ -56,7 +56,7 @@ static bool follows_signal_handler(pid_t tid, const struct user_regs_struct *sav
     return peek(tid, record) == saved->regs[29] && peek(tid, record + 8) == saved->regs[30];
 }
 
-static bool has_pending_signal(pid_t tid) {
+static bool handler_will_run(pid_t tid, int signal_number) {
     Buffer contents = {0};
     const char *status = procfs_read(&contents, "/proc/%d/status", tid);
     uint64_t pending = strtoull(procfs_field(status, "SigPnd"), NULL, 16) |
@@ -64,16 +64,19 @@ static bool has_pending_signal(pid_t tid) {
     uint64_t handled = strtoull(procfs_field(status, "SigCgt"), NULL, 16) &
                        ~strtoull(procfs_field(status, "SigBlk"), NULL, 16);
     buffer_deinit(&contents);
+    if (signal_number)
+        pending |= UINT64_C(1) << (signal_number - 1);
     return (pending & handled) != 0;
 }
 
-void host_undo_interruption(pid_t tid) {
+void host_undo_interruption(pid_t tid, int signal_number) {
     struct user_regs_struct saved;
     uint64_t argument;
     if (transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &saved, sizeof saved) &&
         (long)saved.regs[0] == -EINTR && (uint32_t)peek(tid, saved.pc - 4) == SVC_INSTRUCTION &&
         host_call_is_repeatable((long)saved.regs[8]) && !follows_signal_handler(tid, &saved) &&
-        !has_pending_signal(tid) && read_first_argument(tid, (int)saved.regs[8], &argument)) {
+        !handler_will_run(tid, signal_number) &&
+        read_first_argument(tid, (int)saved.regs[8], &argument)) {
         saved.regs[0] = argument;
         saved.pc -= 4;
         transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &saved, sizeof saved);

@@ -1,5 +1,8 @@
 #include "record/linux/perf/perf_cpus.h"
 
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,6 +18,15 @@ bool perf_cpus_online(NumberList *cpus) {
         if (!VECTOR_PUSH(cpus, (uint32_t)cpu))
             return false;
     return cpus->count > 0;
+}
+
+bool perf_cpus_are_mixed(const char *devices) {
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/*/cpus", devices);
+    glob_t found = {0};
+    bool mixed = glob(pattern, GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc > 1;
+    globfree(&found);
+    return mixed;
 }
 
 // 0 unless the PMU exists and covers the CPU.

@@ -42,7 +42,8 @@ static bool is_repeatable_32_bit(long number) {
     return false;
 }
 
-void host_undo_interruption(pid_t tid) {
+void host_undo_interruption(pid_t tid, int signal_number) {
+    (void)signal_number; // the kernel will see whether it has a handler
     struct user_regs_struct saved;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) != 0 || (long)saved.rax != -EINTR)
         return;

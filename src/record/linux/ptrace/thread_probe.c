@@ -1,0 +1,87 @@
+#include "record/linux/ptrace/thread_probe.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/linux/descriptor.h"
+#include "base/linux/procfs.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// As proc(5) numbers them.
+enum {
+    FIELD_STATE = 3,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_USER_TIME = 14,
+    FIELD_SYSTEM_TIME = 15,
+    FIELD_MEMORY_SIZE = 23,
+    FIELD_CODE_START = 26,
+    FIELD_CODE_END = 27,
+    FIELD_STACK_START = 28,
+    FIELD_CPU = 39,
+};
+
+static int open_file(uint32_t pid, uint32_t tid, const char *name) {
+    char path[96];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/task/%" PRIu32 "/%s", pid, tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool read_text(int descriptor, char *text, size_t size) {
+    ssize_t length = pread(descriptor, text, size - 1, 0);
+    text[MAX_OF(length, 0)] = '\0';
+    return length > 0;
+}
+
+bool thread_probe_init(ThreadProbe *probe, uint32_t pid, uint32_t tid) {
+    *probe = (ThreadProbe){open_file(pid, tid, "stat"), open_file(pid, tid, "schedstat")};
+    return probe->stat >= 0;
+}
+
+void thread_probe_deinit(ThreadProbe *probe) {
+    descriptor_close(&probe->stat);
+    descriptor_close(&probe->schedstat);
+}
+
+bool thread_probe_usage(const ThreadProbe *probe, ThreadUsage *usage) {
+    char text[96]; // "running waiting turns"; all 0 where the kernel does not keep them
+    *usage = (ThreadUsage){0};
+    if (probe->schedstat >= 0 && read_text(probe->schedstat, text, sizeof text) &&
+        strrchr(text, ' '))
+        *usage = (ThreadUsage){strtoull(text, NULL, 10), strtoull(strrchr(text, ' '), NULL, 10)};
+    if (usage->turns)
+        return true;
+    ThreadStatus status;
+    if (!thread_probe_status(probe, &status))
+        return false;
+    usage->cpu_time = status.coarse_cpu_time;
+    return true;
+}
+
+bool thread_probe_status(const ThreadProbe *probe, ThreadStatus *status) {
+    char text[1024];
+    const char *name = read_text(probe->stat, text, sizeof text) ? strchr(text, '(') : NULL;
+    const char *state = procfs_stat_field(name, FIELD_STATE);
+    if (!name || !*state)
+        return false;
+    uint64_t fields[FIELD_CPU + 1] = {0};
+    char *next = (char *)state + 1;
+    for (int field = FIELD_STATE + 1; field <= FIELD_CPU; field++)
+        fields[field] = strtoull(next, &next, 10);
+    *status = (ThreadStatus){
+        .state = *state,
+        .cpu = (uint32_t)fields[FIELD_CPU],
+        .coarse_cpu_time = (fields[FIELD_USER_TIME] + fields[FIELD_SYSTEM_TIME]) *
+                           (SECOND / (uint64_t)sysconf(_SC_CLK_TCK)),
+        .image = hash_bytes(&fields[FIELD_CODE_START],
+                            (FIELD_STACK_START - FIELD_CODE_START + 1) * sizeof *fields),
+        .memory_size = fields[FIELD_MEMORY_SIZE],
+        .faults = fields[FIELD_MINOR_FAULTS],
+        .main_stack = fields[FIELD_STACK_START],
+    };
+    snprintf(status->name, sizeof status->name, "%.*s", (int)(state - name - 3), name + 1);
+    return true;
+}

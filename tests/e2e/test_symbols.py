@@ -1,0 +1,134 @@
+"""Names, inlined calls and lines, wherever the debug info is kept."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+
+from evp_file import EvpFile
+from support import sh
+
+
+def same_name(theirs):
+    return re.sub(r"\.(cold|isra|part|constprop)(\.\d+)?", "", theirs)
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("g++", ()), ("g++", ("-gdwarf-4",)), ("clang++", ()), ("g++", ("-gz",))])
+def test_agreement_with_llvm_symbolizer(everprof, programs, compiler, flags):
+    program = programs("inlines.cpp", *flags, compiler=compiler)
+    everprof.record("-F", 4999, program)
+    ours = EvpFile(everprof.work / "everprof.evp").sources("inlines")
+    ours = {address: frames for address, frames in ours.items() if "@plt" not in frames[0][0]}
+    assert len(ours) > 50 and max(map(len, ours.values())) >= 4
+
+    answers = json.loads(sh("llvm-symbolizer", "--output-style=JSON", "--no-demangle",
+                            f"--obj={program}", *map(hex, ours)))
+    for frames, answer in zip(ours.values(), answers):
+        theirs = answer["Symbol"]
+        names = sh("c++filt", "--no-verbose", *(same_name(one["FunctionName"]) for one in theirs))
+        assert [frame[0] for frame in frames] == names.splitlines(), answer["Address"]
+        if theirs[0]["StartFileName"]:  # it has debug info
+            assert [(os.path.normpath(file), line) for _, file, line in frames] == [
+                (os.path.normpath(one["FileName"]), one["Line"]) for one in theirs]
+
+
+@pytest.fixture
+def app(everprof, programs):
+    """The split program, stripped, with its debug info in side/app.debug."""
+    return split_off(programs("split.c"), everprof.work)
+
+
+def split_off(program, work):
+    (work / "side").mkdir()
+    sh("objcopy", "--only-keep-debug", program, work / "side/app.debug")
+    sh("objcopy", "--strip-all", program, work / "app")
+    return work / "app"
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", sh("readelf", "-n", path)).group(1)
+
+
+def has_lines(profile, *options):
+    rows = profile.report("--by", "function,line", *options)["rows"]
+    found = {(row["function"], os.path.basename(row["file"])) for row in rows if row["line"]}
+    return {("heavy", "split.c"), ("churn", "burn.h")} <= found
+
+
+def test_a_stripped_binary_is_grouped_by_function(everprof, programs, app):
+    start = re.search(r"0*(\w+) T heavy", sh("nm", programs("split.c"))).group(1)
+    profile = everprof.record(app, 300)
+    hottest = profile.report()["rows"][0]
+    assert hottest["function"] == f"app+0x{start}" and hottest["self"] > 180
+    assert profile.info()["unnamed_modules"][0]["build_id"] == build_id(app)
+    assert "app" in profile.notes()["missing_symbols"]
+
+
+def test_debug_files_found_later_improve_a_recording(everprof, app):
+    profile = everprof.record(app, 100)
+    app.unlink()
+    assert not has_lines(profile) and has_lines(profile, "--symbols", "side")
+
+
+def test_a_debug_file_by_build_id(everprof, app):
+    identity = build_id(app)
+    directory = everprof.work / "store/.build-id" / identity[:2]
+    directory.mkdir(parents=True)
+    shutil.move(everprof.work / "side/app.debug", directory / f"{identity[2:]}.debug")
+    assert has_lines(everprof.record("--symbols", "store", app, 100))
+
+
+@pytest.mark.parametrize("compression", ["none", "zlib", "zlib-gnu", "zstd"])
+def test_a_debug_link_with_compressed_sections(everprof, app, compression):
+    debug = everprof.work / "named.dbg"
+    sh("objcopy", f"--compress-debug-sections={compression}", everprof.work / "side/app.debug", debug)
+    sh("objcopy", f"--add-gnu-debuglink={debug}", app)
+    assert has_lines(everprof.record(app, 100))
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)], ids=["build-id", "checksum"])
+def test_another_builds_debug_file_is_never_used(everprof, programs, flags):
+    app = split_off(programs("split.c", *flags), everprof.work)
+    debug = shutil.move(everprof.work / "side/app.debug", everprof.work)
+    sh("objcopy", f"--add-gnu-debuglink={debug}", app)
+    assert has_lines(everprof.record(app, 100))
+    sh("objcopy", "--only-keep-debug", programs("split.c", "-DHEAVY=impostor", *flags), debug)
+    rows = everprof.record("--symbols", ".", app, 100).rows("function", "--symbols", ".")
+    assert not {"impostor", "heavy", "light"} & set(rows)
+
+
+def test_a_dwz_file(everprof, programs):
+    for name in ("app", "twin"):
+        shutil.copy(programs("inlines.cpp"), everprof.work / name)
+    sh("dwz", "-m", "common.debug", "app", "twin", cwd=everprof.work)
+    rows = everprof.record("./app").rows()
+    assert "shop::Stock::add(unsigned long)" in rows and "[inlined]" not in rows
+    (everprof.work / "common.debug").unlink()
+    assert "shop::Stock::add(unsigned long)" not in everprof.record("./app").rows()
+
+
+def test_mini_debug_info(everprof, app):
+    mini = everprof.work / "side/app.debug"
+    sh("objcopy", "--strip-debug", mini)
+    sh("xz", mini)
+    sh("objcopy", "--add-section", f".gnu_debugdata={mini}.xz", app)
+    assert everprof.record(app, 100).chain_share("main", "work", "heavy") == 1
+
+
+def test_dynamic_symbols(everprof, programs):
+    app = programs("split.c", "-rdynamic", "-s")
+    assert everprof.record(app, 100).chain_share("main", "work", "heavy") == 1
+
+
+@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
+@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]], ids=["default", "v0"])
+def test_rust_names(everprof, flags):
+    (everprof.work / "app.rs").write_text("""
+        mod shop { #[inline(never)] pub fn spin() { loop { std::hint::black_box(0); } } }
+        fn main() { shop::spin() }
+    """)
+    sh("rustc", "-O", "-g", *flags, "app.rs", cwd=everprof.work)
+    assert everprof.record("-d", 0.5, "./app").chain_share("app::main", "app::shop::spin") == 1
