@@ -34,7 +34,7 @@ def test_split_and_cpu_time(everprof, programs, user):
     info = profile.info()
     assert info["format"] == "evp" and info["engine"] in ("pmu", "clock") and not info["truncated"]
     assert f"{info['samples']:,} samples" in done.stderr
-    assert "heavy" in done.stderr and "Next: everprof report\n" in done.stderr
+    assert "churn" in done.stderr and "Next: everprof report\n" in done.stderr
     assert stat.S_IMODE((everprof.work / "everprof.evp").stat().st_mode) == 0o600
     assert [path.name for path in everprof.work.iterdir()] == ["everprof.evp"]
 

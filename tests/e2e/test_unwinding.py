@@ -90,4 +90,4 @@ def test_a_32_bit_program(everprof, engine):
     """)
     sh("gcc", "-m32", "-O1", "-nostdlib", "-static", "old.c", "-o", "old", cwd=everprof.work)
     profile = everprof.record("--engine", engine, "-d", 0.6, "./old")
-    assert profile.chain_share("old", "_start", "middle", "spin") == 1
+    assert profile.chain_share("_start", "middle", "spin") == 1

@@ -68,6 +68,13 @@ static Hypervisor observe_hypervisor(Observer *observer, const char *kernel) {
 }
 
 static const char *observe_container(Observer *observer) {
+    // Process 2 is kthreadd, unless this is a pid namespace. Without /proc, who can tell.
+    const char *second = read_text(observer, "/proc/2/comm");
+    bool sees_host = strcmp(second, "kthreadd") == 0;
+    bool in_namespace = *second ? !sees_host : exists(observer, "/proc/1/comm");
+    // A machine that was booted from a container's image still has its marker files.
+    if (sees_host && *procfs_field(read_text(observer, "/proc/self/status"), "Seccomp") == '0')
+        return NULL;
     if (exists(observer, "/var/run/secrets/kubernetes.io") ||
         strstr(read_text(observer, "/proc/self/cgroup"), "kubepods"))
         return "Kubernetes";
@@ -78,10 +85,6 @@ static const char *observe_container(Observer *observer) {
     if (exists(observer, "/dev/lxd") ||
         strstr(read_text(observer, "/run/systemd/container"), "lxc"))
         return "LXC";
-    // Process 2 is kthreadd, unless this is a pid namespace. Without /proc, who can tell.
-    const char *second = read_text(observer, "/proc/2/comm");
-    bool in_namespace =
-        *second ? strcmp(second, "kthreadd") != 0 : exists(observer, "/proc/1/comm");
     return in_namespace ? "an unknown runtime" : NULL;
 }
 

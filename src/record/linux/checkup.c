@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,7 +15,7 @@
 
 enum {
     TRIAL_FREQUENCY = 999,
-    ENOUGH_SAMPLES = 50
+    ENOUGH_SAMPLES = 50, LOOK_MICROSECONDS = 200
 };
 
 typedef struct {
@@ -45,7 +44,7 @@ static Error *sample_for_a_while(Engine *engine, const Trial *trial, uint64_t *c
     Error *error = NULL;
     for (uint64_t end = clock_monotonic() + LONGEST_TRIAL;
          !error && trial->samples < ENOUGH_SAMPLES && clock_monotonic() < end;) {
-        poll(&(struct pollfd){engine->descriptor, POLLIN, 0}, 1, 1);
+        usleep(LOOK_MICROSECONDS);
         error = engine->kind->collect(engine);
     }
     return error_first(error, engine->kind->stop(engine, cpu_time));

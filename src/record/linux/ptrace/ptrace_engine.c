@@ -45,6 +45,7 @@ typedef struct {
     ThreadUsage usage;
     uint64_t sampled_up_to; // its CPU time
     uint64_t faults;
+    uint64_t released_at;
     bool is_new, is_asleep, is_attached;
     char name[THREAD_NAME_SIZE];
 } TracedThread;
@@ -125,7 +126,9 @@ static bool update_usage(PtraceEngine *self, TracedThread *thread, bool *has_run
 }
 
 // Asks a thread to stop if it is running. False if it has ended.
-static bool visit(PtraceEngine *self, TracedThread *thread) {
+static bool visit(PtraceEngine *self, TracedThread *thread, uint64_t now) {
+    if (now < thread->released_at + self->interval / 2) // or it might never get to run
+        return true;
     bool has_run;
     if (!update_usage(self, thread, &has_run))
         return false;
@@ -158,7 +161,7 @@ static Error *visit_all(PtraceEngine *self, uint64_t now) {
     self->ended.count = 0;
     size_t position = 0;
     for (TracedThread *thread; (thread = map_next(&self->threads, &position));)
-        if (!visit(self, thread) && !VECTOR_PUSH(&self->ended, thread->id.tid))
+        if (!visit(self, thread, now) && !VECTOR_PUSH(&self->ended, thread->id.tid))
             return error_no_memory();
     for (size_t i = 0; i < self->ended.count; i++) {
         TracedThread *thread = map_remove(&self->threads, self->ended.items[i]);
@@ -234,6 +237,7 @@ static Error *take_sample(PtraceEngine *self, TracedThread *thread, int wait_sta
     };
     Error *error = copy_thread(self, thread, &registers, &event);
     thread_stop_release((pid_t)thread->id.tid, wait_status);
+    thread->released_at = clock_monotonic();
     return error || event.sample.weight == 0 ? error : event_emit(self->setup->sink, &event);
 }
 

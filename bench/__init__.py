@@ -1,0 +1,1 @@
+"""Measures everprof beside perf. Run it with `make bench`."""
