@@ -7,9 +7,12 @@
 #include <zstd.h>
 
 // Real recordings expand about fivefold. This only stops a file that was built to fill memory.
-#define FREE_EXPANSION (UINT64_C(256) << 20)
+#define FREE_EXPANSION (UINT64_C(64) << 20)
 enum {
-    LARGEST_EXPANSION_RATIO = 200
+    LARGEST_EXPANSION_RATIO = 200,
+    // These two are paid for again by every location that has the frame or the module.
+    LONGEST_INLINED_CHAIN = 256,
+    LONGEST_MODULE_NAME = 1024,
 };
 
 typedef VECTOR(uint32_t) IdMap; // from the ids of a segment to those of the profile
@@ -86,13 +89,40 @@ static bool read_strings(Reader *reader, Cursor *cursor) {
     return !cursor->failed;
 }
 
+typedef union {
+    uint64_t fields[COUNT_OF(EVP_TABLES->columns)];
+    ModuleRow module;
+    FrameRow frame;
+    StackRow stack;
+} AnyRow;
+
+static bool inlining_is_bounded(const Profile *profile, uint32_t frame) {
+    for (int depth = 1; frame && depth < LONGEST_INLINED_CHAIN; depth++)
+        frame = profile_frame(profile, frame)->inlined_into;
+    return frame == 0;
+}
+
+static bool row_makes_sense(const Profile *profile, TableKind kind, const AnyRow *row) {
+    switch (kind) {
+    case TABLE_MODULES:
+        return strnlen(profile_text(profile, row->module.name), LONGEST_MODULE_NAME + 1) <=
+               LONGEST_MODULE_NAME;
+    case TABLE_FRAMES:
+        return inlining_is_bounded(profile, row->frame.inlined_into);
+    case TABLE_STACKS:
+        return row->stack.location != 0; // or its samples would be in no row of a report
+    default:
+        return true;
+    }
+}
+
 static bool read_table(Reader *reader, TableKind kind) {
     const EvpTable *layout = &EVP_TABLES[kind];
     for (size_t row = 0; row < reader->rows; row++) {
-        uint64_t fields[COUNT_OF(layout->columns)] = {0};
+        AnyRow read = {0};
         for (size_t i = 0; layout->columns[i].size; i++) {
             EvpColumn column = layout->columns[i];
-            char *field = (char *)fields + column.offset;
+            char *field = (char *)read.fields + column.offset;
             uint64_t value = cell_at(reader, row, i);
             uint32_t id = (uint32_t)value;
             if (column.holds != EVP_NUMBER && !id_at(reader, row, i, column.holds, &id))
@@ -102,7 +132,9 @@ static bool read_table(Reader *reader, TableKind kind) {
             else
                 memcpy(field, &id, sizeof id);
         }
-        uint32_t id = profile_intern(reader->profile, kind, fields);
+        if (!row_makes_sense(reader->profile, kind, &read))
+            return false;
+        uint32_t id = profile_intern(reader->profile, kind, &read);
         if (!VECTOR_PUSH(&reader->ids[kind], id))
             return out_of_memory(reader);
     }
