@@ -17,6 +17,7 @@ typedef struct {
     bool interrupted;   // the pc is that of an instruction, not a return address
     bool all_registers; // take every step by its whole row
     bool guessed;       // the last step trusted the frame pointer
+    bool changed_stack; // a signal frame led out of the copy
 } Walk;
 
 // The kernel wrote the copy on another CPU, and each read depends on the one before it.
@@ -122,6 +123,8 @@ static StepResult walk_frames(Walk *walk, LocationList *locations, size_t most_f
         uint64_t caller_stack = registers->values[architecture->stack_pointer];
         if (!walk->interrupted && caller_stack < stack_pointer + !may_stand_still)
             return STEP_IMPOSSIBLE;
+        if (walk->interrupted)
+            walk->changed_stack = caller_stack - walk->stack.address > walk->stack.bytes.size;
     }
     return STEP_IMPOSSIBLE;
 }
@@ -156,9 +159,8 @@ bool unwind(CodeCache *cache, const AddressSpace *space, const SampleEvent *samp
         result = walk_frames(&walk, locations, most_frames, cut);
     }
     if (result == STEP_OFF_THE_COPY || (result == STEP_IMPOSSIBLE && sample->stack.size == 0)) {
-        uint64_t reached = walk.registers.values[walk.registers.architecture->stack_pointer];
-        bool same_stack = reached - walk.stack.address <= sample->stack.size;
-        *cut = sample->stack_is_cut && same_stack ? MARKER_STACK_TOO_DEEP : MARKER_STACK_UNREADABLE;
+        bool too_deep = sample->stack_is_cut && !walk.changed_stack;
+        *cut = too_deep ? MARKER_STACK_TOO_DEEP : MARKER_STACK_UNREADABLE;
     }
     return result == STEP_FIRST_FRAME;
 }
