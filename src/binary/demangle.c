@@ -1,13 +1,16 @@
 #include "binary/demangle.h"
 
 #include "base/text.h"
+#include "binary/demangle_guard.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
 enum {
     LONGEST_MANGLED = 8192,    // the demangler's use of the stack grows with the length
     LONGEST_DEMANGLED = 32768, // back-references let a short name expand without bound
+    CPP_OPTIONS = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
 };
 
 typedef struct {
@@ -31,25 +34,42 @@ static bool append_demangled(const char *mangled, Buffer *out) {
         if (rust_demangle_callback(mangled, 0, collect, &collector))
             return true;
         out->size = start;
-        if (cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
-                                       collect, &collector))
+        if (demangle_guard_allows(mangled, CPP_OPTIONS) &&
+            cplus_demangle_v3_callback(mangled, CPP_OPTIONS, collect, &collector))
             return true;
     }
     out->size = start;
     return false;
 }
 
-static size_t length_without_suffixes(const char *symbol) {
-    static const char *const CLONES[] = {
-        ".cold", ".isra", ".part", ".constprop", ".lto_priv", ".llvm", ".localalias", ".__uniq",
+// The words alone are not enough: Go and Rust have dots between the parts of a name.
+static bool is_clone_suffix(const char *dot) {
+    static const struct {
+        const char *word;
+        bool may_be_bare; // the others always have a number after them
+    } CLONES[] = {
+        {".cold", true},       {".localalias", true}, {".isra", false}, {".part", false},
+        {".constprop", false}, {".lto_priv", false},  {".llvm", false}, {".__uniq", false},
     };
+    for (size_t i = 0; i < COUNT_OF(CLONES); i++) {
+        if (!text_starts_with(dot, CLONES[i].word))
+            continue;
+        const char *after = dot + strlen(CLONES[i].word);
+        if (after[0] == '.' && isdigit((unsigned char)after[1]))
+            return true;
+        return CLONES[i].may_be_bare &&
+               (!after[0] || after[0] == '@' || strcmp(after, ".cold") == 0);
+    }
+    return false;
+}
+
+static size_t length_without_suffixes(const char *symbol) {
     // Go has import paths with these characters in its names.
     size_t length = strchr(symbol, '/') ? strlen(symbol) : strcspn(symbol, "@");
     for (const char *dot = strchr(symbol, '.'); dot && dot < symbol + length;
          dot = strchr(dot + 1, '.')) {
-        for (size_t i = 0; i < COUNT_OF(CLONES) && dot > symbol; i++)
-            if (text_starts_with(dot, CLONES[i]) && strchr(".@", dot[strlen(CLONES[i])]))
-                return (size_t)(dot - symbol);
+        if (dot > symbol && is_clone_suffix(dot))
+            return (size_t)(dot - symbol);
     }
     return length ? length : strlen(symbol);
 }
