@@ -2,6 +2,23 @@
 
 #include <stdlib.h>
 
+// A tree can be as large as its stacks' depth times their number, so a small file could fill any
+// memory. Real trees are a small multiple of the rows that they are made from.
+enum {
+    FREE_SIZE = 1 << 22,
+    SIZE_PER_ROW = 64,
+    STEPS_PER_NODE = 32, // passing through a node is that much cheaper than keeping one
+};
+
+static uint64_t largest_size(uint64_t rows) {
+    return FREE_SIZE + SIZE_PER_ROW * rows;
+}
+
+static Error *too_large(void) {
+    return error_create("the call tree is too large; use fewer keys, or narrow the samples with a "
+                        "filter such as --pid or --thread");
+}
+
 // Where a stack ends when it hangs from a given node.
 typedef struct {
     uint32_t base, stack;
@@ -175,14 +192,21 @@ Error *tree_init(Tree *tree, const Selection *selection, const KeyList *keys) {
         !init_tables(tree, profile) || !builder.frame_labels ||
         !table_init(&builder.placed, sizeof(PlacedStack), offsetof(PlacedStack, node)) ||
         !VECTOR_PUSH(&builder.label_lists, 0);
-    for (uint32_t id = 1; id < selection->stacks.count && !builder.failed; id++)
+    uint64_t largest =
+        largest_size((uint64_t)selection->stacks.count + profile_count(profile, TABLE_STACKS));
+    bool fits = true;
+    for (uint32_t id = 1; id < selection->stacks.count && fits && !builder.failed; id++) {
         place(&builder, table_row(&selection->stacks, id));
+        fits = (uint64_t)tree->nodes.count + builder.placed.count <= largest;
+    }
     bool failed = builder.failed || builder.placed.failed;
     table_deinit(&builder.placed);
     free(builder.frame_labels);
     free(builder.label_lists.items);
     free(builder.pending.items);
-    return failed ? error_no_memory() : finish(tree);
+    if (failed)
+        return error_no_memory();
+    return fits ? finish(tree) : too_large();
 }
 
 static Cost self_within_recursion(const Tree *tree, uint32_t top, const bool *wanted) {
@@ -197,9 +221,13 @@ static Cost self_within_recursion(const Tree *tree, uint32_t top, const bool *wa
 Error *tree_init_callers(Tree *callers, const Tree *tree, const bool *wanted) {
     if (!init_tables(callers, tree->profile))
         return error_no_memory();
+    uint64_t steps = 0;
     for (TreeWalk walk = {.tree = tree}; tree_walk_next(&walk);) {
         if (walk.leaving || !wanted[tree_label(tree, walk.node)->function])
             continue;
+        steps += walk.depth;
+        if (callers->nodes.count + steps / STEPS_PER_NODE > largest_size(tree->nodes.count))
+            return too_large();
         walk.leaving = true; // the outermost call stands for those within it
         Cost self = self_within_recursion(tree, walk.node, wanted);
         uint32_t node = 0;
