@@ -13,7 +13,7 @@ void prose_style(const Terminal *terminal, Style style) {
 
 // How many bytes of `text` to put on a line of `width` columns.
 static size_t line_length(const char *text, size_t width) {
-    size_t length = strlen(text);
+    size_t length = width ? strnlen(text, width + 1) : strlen(text);
     if (width == 0 || length <= width)
         return length;
     for (size_t end = width; end > 0; end--)
