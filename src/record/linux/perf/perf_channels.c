@@ -14,6 +14,7 @@ enum {
     LARGEST_NEWS_RING = 1 << 20,
     SAMPLES_TO_NEWS = 16, // the two then fit the usual limits on locked memory together
     SMALLEST_NEWS_RING = 32 << 10,
+    LATEST_WAKE = 2 << 20, // the rest of a large ring is for when the reader is late
 };
 
 // A ring belongs to an idle event on this thread, and the real ones are redirected into it. So it
@@ -42,12 +43,13 @@ static void close_rings(PerfChannels *channels) {
 static int add_rings(PerfChannels *channels, bool monotonic_clock) {
     size_t samples = channels->sample_ring_size;
     size_t news = MAX_OF(MIN_OF(samples / SAMPLES_TO_NEWS, LARGEST_NEWS_RING), SMALLEST_NEWS_RING);
+    // A little under a quarter, so that one record is enough in the smallest rings.
+    size_t wake_at = MIN_OF(samples / 4 - samples / 32, LATEST_WAKE);
     int code = 0;
     for (size_t i = 0; i < channels->cpus.count && !code; i++) {
         code = add_ring(channels, monotonic_clock, channels->cpus.items[i], news, 1);
-        if (!code) // a little under a quarter, which the largest record then just exceeds
-            code = add_ring(channels, monotonic_clock, channels->cpus.items[i], samples,
-                            samples / 4 - samples / 32);
+        if (!code)
+            code = add_ring(channels, monotonic_clock, channels->cpus.items[i], samples, wake_at);
     }
     return code;
 }

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define RING_TIME (50 * MILLISECOND) // how long the reader may be late without a loss
+#define RING_TIME (25 * MILLISECOND) // how long the reader may be late without a loss
 #define SHORT_RING_TIME (5 * MILLISECOND)
 #define CHECK_INTERVAL (50 * MILLISECOND)
 
