@@ -16,9 +16,11 @@ static void push_name(Buffer *path, const char *name) {
 }
 
 static void pop_name(Buffer *path) {
-    do
+    while (path->size > 0) {
         path->size--;
-    while (path->size > 0 && path->data[path->size - 1] != ';');
+        if (path->size > 0 && path->data[path->size - 1] == ';')
+            break;
+    }
 }
 
 static Error *write_lines(FILE *stream, const Tree *tree) {

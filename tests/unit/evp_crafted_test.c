@@ -158,7 +158,7 @@ static void append_random_rows(Buffer *file, Random *random) {
                                           EVP_NAMES,   EVP_NAMES,   EVP_SPAN,    EVP_STRINGS};
     uint32_t choice = random_below(random, TABLE_COUNT + COUNT_OF(OTHER_TAGS));
     uint32_t tag = choice < TABLE_COUNT ? EVP_TABLES[choice].tag : OTHER_TAGS[choice - TABLE_COUNT];
-    uint64_t cells[ROWS * COLUMNS];
+    uint64_t cells[ROWS * COLUMNS] = {0};
     // Mostly ids that exist, or the reader would stop at the first chunk.
     for (size_t i = 0; i < COUNT_OF(cells); i++)
         cells[i] =
@@ -173,7 +173,7 @@ static void append_odd_segment(Buffer *file, Random *random) {
     for (int kind = 0; kind < TABLE_COUNT; kind++) {
         const EvpTable *table = &EVP_TABLES[kind];
         for (uint32_t row = 0; row < 2; row++) {
-            uint64_t cells[COUNT_OF(table->columns)];
+            uint64_t cells[COUNT_OF(table->columns)] = {0};
             for (size_t i = 0; i < evp_column_count(table); i++) {
                 int holds = table->columns[i].holds;
                 cells[i] = holds == EVP_NUMBER ? random_magnitude(random)

@@ -112,11 +112,13 @@ static void assert_walk_in(CodeCache *cache, const AddressSpace *space, const Sn
     Marker cut;
     bool whole = unwind(cache, space, &sample, &locations, &cut);
     assert_int_equal(whole ? WHOLE : (int)cut, expected_end);
-    for (size_t i = 0; functions && i < locations.count; i++)
-        assert_int_equal(profile_location(cache->profile, locations.items[i])->address /
-                             FUNCTION_SIZE,
-                         functions[i]);
-    assert_true(!functions || functions[locations.count] == END);
+    size_t count = 0;
+    for (; functions && functions[count] != END; count++) {
+        REQUIRE(count < locations.count);
+        uint64_t address = profile_location(cache->profile, locations.items[count])->address;
+        assert_int_equal(address / FUNCTION_SIZE, functions[count]);
+    }
+    assert_true(!functions || count == locations.count);
     free(locations.items);
 }
 
