@@ -26,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 set(LIBRARIES Threads::Threads)
-foreach(name dw elf iberty deflate zstd lzma z)
+foreach(name expat dw elf iberty deflate zstd lzma z)
     find_library(LIBRARY_${name} ${name})
     if(NOT LIBRARY_${name})
         message(FATAL_ERROR "lib${name} is missing; scripts/setup.sh installs or lists the packages.")

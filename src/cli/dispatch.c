@@ -2,11 +2,13 @@
 
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/foreign/foreign_commands.h"
 #include "cli/help.h"
 
 static const Command *const COMMANDS[] = {
-    &RECORD_COMMAND, &REPORT_COMMAND, &INFO_COMMAND, &EXPORT_COMMAND,
-    &STAT_COMMAND,   &DOCTOR_COMMAND, NULL,
+    &RECORD_COMMAND,   &REPORT_COMMAND, &INFO_COMMAND, &EXPORT_COMMAND,
+    &STAT_COMMAND,     &DOCTOR_COMMAND, &WPR_COMMAND,  &XPERF_COMMAND,
+    &PERFVIEW_COMMAND, &LOGMAN_COMMAND, NULL,
 };
 
 static Error *find_command(const char *name, const Command **command) {

@@ -15,7 +15,8 @@
 
 enum {
     TRIAL_FREQUENCY = 999,
-    ENOUGH_SAMPLES = 50, LOOK_MICROSECONDS = 200
+    ENOUGH_SAMPLES = 50,
+    LOOK_MICROSECONDS = 200
 };
 
 typedef struct {
