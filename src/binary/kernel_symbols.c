@@ -22,6 +22,7 @@ typedef struct {
     bool past_core;
     SymbolTable symbols;
     Arena names;
+    char block[1 << 14];
 } KernelSymbols;
 
 // Reads a line such as "ffffffff81000000 T _stext\t[module]". False at the end.
@@ -37,7 +38,8 @@ static bool read_symbol(KernelSymbols *kernel) {
     size_t length = strcspn(name, "\t\n");
     kernel->past_core |= name[length] == '\t';
     kernel->read_up_to = address;
-    if (strncmp(name, "__pfx_", 6) == 0) // padding in front of a function
+    if (strncmp(name, "__pfx_", 6) == 0 ||
+        strncmp(name, "__cfi_", 6) == 0) // in front of a function
         return true;
     SymbolEntry entry = {
         .start = address,
@@ -91,6 +93,8 @@ Binary *kernel_symbols_open(void) {
         return NULL;
     kernel->binary = (Binary){&FORMAT, "", 1};
     kernel->list = fopen("/proc/kallsyms", "re");
+    if (kernel->list) // by itself it would read a kilobyte at a time
+        setvbuf(kernel->list, kernel->block, _IOFBF, sizeof kernel->block);
     // Per-CPU variables may come first. Where addresses are hidden, they are all zero.
     for (int line = 0; kernel->list && line < MOST_LEADING_ZEROS && read_symbol(kernel); line++) {
         if (kernel->symbols.count) {

@@ -95,7 +95,7 @@ static void name_other_events(const Terminal *terminal, const Selection *selecti
     const Profile *profile = selection->profile;
     Buffer others = {0};
     for (uint32_t id = 1; selection->source && id < profile_count(profile, TABLE_SOURCES); id++)
-        if (id != selection->source)
+        if (id != selection->source && !profile_is_interrupt(profile, id))
             buffer_printf(&others, "%s%s", others.size ? ", " : "",
                           profile_text(profile, profile_source(profile, id)->name));
     if (others.size)

@@ -28,6 +28,33 @@ static void print_events(const Terminal *terminal, const Profile *profile) {
                    profile_text(profile, profile_source(profile, id)->name));
 }
 
+static void print_containers(const Terminal *terminal, const Profile *profile) {
+    for (uint32_t id = 1; id < profile_count(profile, TABLE_CONTAINERS); id++) {
+        const ContainerRow *row = profile_container(profile, id);
+        prose_paragraph(terminal, STYLE_BOLD, "container ", "%s (%s %.12s)%s%s%s%s",
+                        profile_text(profile, row->name),
+                        row->runtime ? profile_text(profile, row->runtime) : "id",
+                        profile_text(profile, row->id), row->image ? ", image " : "",
+                        profile_text(profile, row->image), row->pod ? ", pod " : "",
+                        profile_text(profile, row->pod));
+    }
+}
+
+static void write_containers(Json *json, const Profile *profile) {
+    json_begin_array(json, "containers");
+    for (uint32_t id = 1; id < profile_count(profile, TABLE_CONTAINERS); id++) {
+        const ContainerRow *row = profile_container(profile, id);
+        json_begin_object(json, NULL);
+        json_text(json, "name", profile_text(profile, row->name));
+        json_text(json, "id", profile_text(profile, row->id));
+        json_text(json, "runtime", row->runtime ? profile_text(profile, row->runtime) : NULL);
+        json_text(json, "image", row->image ? profile_text(profile, row->image) : NULL);
+        json_text(json, "pod", row->pod ? profile_text(profile, row->pod) : NULL);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void print_unnamed(const Terminal *terminal, const Profile *profile, const Health *health) {
     for (size_t i = 0; i < MIN_OF(health->unnamed.count, MODULES_LISTED); i++) {
         const ModuleRow *module = profile_module(profile, health->unnamed.items[i].module);
@@ -50,6 +77,7 @@ void info_print(const Terminal *terminal, const Selection *selection, const Heal
     }
     print_fact(terminal, "duration", prose_duration(profile->end_time - profile->start_time).text);
     print_events(terminal, profile);
+    print_containers(terminal, profile);
     print_fact(terminal, "samples", prose_count(health->samples).text);
     if (health->samples)
         prose_paragraph(terminal, STYLE_BOLD, "complete  ", "%s stacks (%s)",
@@ -94,6 +122,7 @@ void info_write_json(FILE *stream, const Selection *selection, const Health *hea
     for (uint32_t id = 1; id < profile_count(profile, TABLE_SOURCES); id++)
         json_text(&json, NULL, profile_text(profile, profile_source(profile, id)->name));
     json_end_array(&json);
+    write_containers(&json, profile);
     write_unnamed(&json, profile, health);
 
     json_begin_array(&json, "notes");

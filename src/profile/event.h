@@ -35,10 +35,25 @@ typedef struct {
     uint32_t tid;
 } ThreadEndEvent;
 
+// Only `name` and `id` must be known; the others may be NULL.
+typedef struct {
+    const char *name, *id, *runtime, *image, *pod;
+} ContainerInfo;
+
+// A process is in this container from now on. Its forks and execs stay there.
+typedef struct {
+    uint32_t pid;
+    uint32_t inner_pid;             // as it sees itself; 0 if that is the same or unknown
+    const ContainerInfo *container; // NULL for the host
+} ContainerEvent;
+
 typedef enum {
     MAPPING_FILE,
     MAPPING_ANONYMOUS,
     MAPPING_RUNNING_KERNEL,
+    // From another tool's file: the binary is not held open, and is known by its path and build id.
+    MAPPING_FOREIGN_ELF,
+    MAPPING_FOREIGN_PE,
 } MappingKind;
 
 // Executable memory. It replaces whatever it overlaps.
@@ -47,8 +62,10 @@ typedef struct {
     uint32_t pid;
     uint64_t start, size, file_offset;
     const char *path;
-    File *file; // NULL if it could not be opened
-    Root *root; // where its debug files may be
+    File *file;             // NULL if it could not be opened
+    Root *root;             // where its debug files may be
+    const char *build_id;   // of a foreign one, in hex; for PE the GUID and age. May be NULL
+    const char *debug_name; // of its PDB, or NULL
 } MappingEvent;
 
 // What samples are taken on. Its address identifies it, so it outlives the events.
@@ -72,7 +89,33 @@ typedef struct {
     const Registers *registers; // of user mode; NULL for a thread that has no user half
     Bytes stack;                // from the stack pointer upwards
     bool stack_is_cut;          // the copy ended for lack of room
+
+    const uint64_t *user_frames; // instead of the above, if the source walked them; innermost first
+    size_t user_frame_count;
+    bool frames_are_whole; // they reach the thread's first frame
+
+    // No sample, but the stack at which the thread waits. It may come at any time before the switch
+    // that ends the wait.
+    bool is_stop;
 } SampleEvent;
+
+// A thread changes its state. Each wait becomes a sample that weighs as much as it lasted.
+typedef struct {
+    const SampleSource *source;
+    uint32_t pid, tid;
+    uint32_t cpu;
+    ThreadState state;
+    bool is_wakeup; // it makes a blocked thread ready, and means nothing for any other
+} SwitchEvent;
+
+// An interrupt handler has ended. The event's time is its start.
+typedef struct {
+    const char *kind; // such as "irq", "softirq" or "dpc"
+    const char *name;
+    uint32_t pid, tid; // that it interrupted
+    uint32_t cpu;
+    uint64_t duration;
+} InterruptEvent;
 
 typedef struct {
     uint64_t samples;
@@ -93,8 +136,11 @@ typedef enum {
     EVENT_PROCESS,
     EVENT_THREAD,
     EVENT_THREAD_END,
+    EVENT_CONTAINER,
     EVENT_MAPPING,
     EVENT_SAMPLE,
+    EVENT_SWITCH,
+    EVENT_INTERRUPT,
     EVENT_LOSS,
     EVENT_NOTE,
     EVENT_PROPERTY,
@@ -107,8 +153,11 @@ typedef struct {
         ProcessEvent process;
         ThreadEvent thread;
         ThreadEndEvent thread_end;
+        ContainerEvent container;
         MappingEvent mapping;
         SampleEvent sample;
+        SwitchEvent change;
+        InterruptEvent interrupt;
         LossEvent loss;
         NoteEvent note;
         PropertyEvent property;

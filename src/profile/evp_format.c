@@ -76,6 +76,7 @@ const EvpTable EVP_TABLES[TABLE_COUNT] = {
                           {
                               COLUMN(TextRow, key, EVP_STRING_ID),
                               COLUMN(TextRow, text, EVP_STRING_ID),
+                              COLUMN(TextRow, revision, EVP_NUMBER),
                           }},
 };
 

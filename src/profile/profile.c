@@ -69,7 +69,7 @@ void profile_name_location(Profile *profile, uint32_t location, uint32_t frame) 
 
 FrameRow profile_unnamed_frame(Profile *profile, uint32_t module, uint64_t function_start) {
     Buffer name = {0};
-    buffer_printf(&name, "%s+0x%" PRIx64,
+    buffer_printf(&name, "%.255s+0x%" PRIx64,
                   profile_text(profile, profile_module(profile, module)->name), function_start);
     return (FrameRow){.function = intern_buffer(profile, &name), .flags = FRAME_UNNAMED};
 }
@@ -101,16 +101,19 @@ static const char *marker_text(Marker marker) {
     }
 }
 
-uint32_t profile_marker_location(Profile *profile, Marker marker) {
-    ModuleRow module = {
-        .name = profile_intern_text(profile, marker == MARKER_KERNEL ? "[kernel]" : "[truncated]"),
-        .kind = MODULE_MARKER,
-    };
-    LocationRow row = {marker, profile_intern(profile, TABLE_MODULES, &module), 0};
+uint32_t profile_named_location(Profile *profile, const char *module_name, ModuleKind kind,
+                                uint64_t address, const char *name) {
+    ModuleRow module = {.name = profile_intern_text(profile, module_name), .kind = kind};
+    LocationRow row = {address, profile_intern(profile, TABLE_MODULES, &module), 0};
     uint32_t location = profile_intern(profile, TABLE_LOCATIONS, &row);
-    FrameRow frame = {.function = profile_intern_text(profile, marker_text(marker))};
+    FrameRow frame = {.function = profile_intern_text(profile, name)};
     profile_name_location(profile, location, profile_intern(profile, TABLE_FRAMES, &frame));
     return location;
+}
+
+uint32_t profile_marker_location(Profile *profile, Marker marker) {
+    return profile_named_location(profile, marker == MARKER_KERNEL ? "[kernel]" : "[truncated]",
+                                  MODULE_MARKER, marker, marker_text(marker));
 }
 
 Marker profile_cut_at(const Profile *profile, uint32_t location) {
@@ -134,6 +137,7 @@ void profile_add_note(Profile *profile, const char *code, const char *format, ..
 void profile_set_property(Profile *profile, const char *key, const char *value) {
     TextRow property = {.key = profile_intern_text(profile, key)};
     property.text = profile_intern_text(profile, value);
+    property.revision = profile_count(profile, TABLE_PROPERTIES);
     profile_intern(profile, TABLE_PROPERTIES, &property);
 }
 
@@ -152,6 +156,7 @@ void profile_copy_notes_and_properties(Profile *profile, const Profile *from) {
             const TextRow *row = table_row(&from->tables[kind], id);
             TextRow copy = {.key = profile_intern_text(profile, profile_text(from, row->key))};
             copy.text = profile_intern_text(profile, profile_text(from, row->text));
+            copy.revision = row->revision;
             profile_intern(profile, (TableKind)kind, &copy);
         }
     }

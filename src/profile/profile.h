@@ -19,6 +19,7 @@ typedef enum {
     MODULE_JIT = 2,
     MODULE_UNREADABLE = 3, // its file could not be read, so its addresses are file offsets
     MODULE_MARKER = 4,     // no code: its addresses are Markers
+    MODULE_INTERRUPTS = 5, // no code: its name is a kind of interrupt, and its frames are handlers
 } ModuleKind;
 
 // Frames that stand for something missing. The cuts come first.
@@ -40,7 +41,10 @@ typedef enum {
 typedef enum {
     UNIT_NANOSECONDS = 0,
     UNIT_EVENTS = 1,
+    UNIT_INTERRUPT_TIME = 2, // each "sample" is one interrupt; they count only where asked for
 } WeightUnit;
+
+#define INTERRUPTS_EVENT "interrupts"
 
 typedef enum {
     STATE_RUNNING = 0,
@@ -107,6 +111,7 @@ typedef struct {
 // A note (code and message) or a property (key and value).
 typedef struct {
     uint32_t key, text; // strings
+    uint32_t revision;  // lets a property return to an earlier value
 } TextRow;
 
 typedef enum {
@@ -162,6 +167,9 @@ FrameRow profile_unnamed_frame(Profile *profile, uint32_t module, uint64_t funct
 // Gives an unnamed frame to each location that has none.
 void profile_name_remaining(Profile *profile);
 uint32_t profile_marker_location(Profile *profile, Marker marker);
+// A location that stands for a name alone.
+uint32_t profile_named_location(Profile *profile, const char *module_name, ModuleKind kind,
+                                uint64_t address, const char *name);
 // Why a stack that starts at this location is cut, or MARKER_CUT_COUNT if it is whole.
 Marker profile_cut_at(const Profile *profile, uint32_t location);
 
@@ -180,6 +188,11 @@ void profile_add_sample(Profile *profile, uint64_t time, uint64_t weight, uint32
 // One more than the highest id.
 static inline uint32_t profile_count(const Profile *profile, TableKind table) {
     return profile->tables[table].count;
+}
+
+static inline bool profile_is_interrupt(const Profile *profile, uint32_t source) {
+    return ((const SourceRow *)table_row(&profile->tables[TABLE_SOURCES], source))->unit ==
+           UNIT_INTERRUPT_TIME;
 }
 
 static inline const char *profile_text(const Profile *profile, uint32_t string) {

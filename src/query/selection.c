@@ -35,6 +35,8 @@ static bool context_passes(const Selection *selection, const Filter *filter, uin
     const ContextRow *context = profile_context(profile, id);
     const ThreadRow *thread = profile_thread(profile, context->thread);
     const ProcessRow *process = profile_process(profile, thread->process);
+    if (!selection->source && profile_is_interrupt(profile, context->source))
+        return false;
     if (selection->source && profile_source(profile, context->source)->name !=
                                  profile_source(profile, selection->source)->name)
         return false;
@@ -52,7 +54,9 @@ static Error *choose_source(Selection *selection, const Filter *filter) {
     const Profile *profile = selection->profile;
     uint32_t count = profile_count(profile, TABLE_SOURCES);
     if (!filter->event) {
-        selection->source = !filter->all_events && count > 1;
+        for (uint32_t id = count - 1; id > 0 && !filter->all_events; id--)
+            if (!profile_is_interrupt(profile, id))
+                selection->source = id;
         return NULL;
     }
     Buffer names = {0};
@@ -107,26 +111,39 @@ typedef struct {
     uint32_t *last_row; // by stack: most stacks recur in the same context
 } Lookups;
 
+// False if the sample is outside the filter's time. A wait starts at its time and may last for
+// long, so it is trimmed to what is inside.
+static bool trim_to_time(const Filter *filter, uint64_t time, bool is_wait, uint64_t *weight) {
+    uint64_t to = filter->to ? filter->to : UINT64_MAX;
+    if (!is_wait)
+        return time >= filter->from && time < to;
+    uint64_t start = MAX_OF(time, filter->from);
+    uint64_t end = MIN_OF(time + *weight, to);
+    *weight = end - start;
+    return start < end;
+}
+
 static void add_samples(Selection *selection, const Filter *filter, const Lookups *lookups) {
     const Profile *profile = selection->profile;
     const SampleColumns *samples = &profile->samples;
     uint8_t wanted = filter->focus ? MATCHES_FOCUS : 0;
     for (size_t i = 0; i < samples->count; i++) {
         SelectedStack key = {.context = samples->context[i], .stack = samples->stack[i]};
-        uint64_t time = samples->time[i] - profile->start_time;
-        if (!lookups->context_passes[key.context] || time < filter->from ||
-            (filter->to && time >= filter->to) ||
-            (lookups->stack_matches[key.stack] & (MATCHES_FOCUS | MATCHES_IGNORE)) != wanted)
+        const ContextRow *context = profile_context(profile, key.context);
+        bool is_wait = context->state == STATE_BLOCKED || context->state == STATE_READY;
+        uint64_t weight = samples->weight[i];
+        if (!lookups->context_passes[key.context] ||
+            (lookups->stack_matches[key.stack] & (MATCHES_FOCUS | MATCHES_IGNORE)) != wanted ||
+            ((filter->from || filter->to) &&
+             !trim_to_time(filter, samples->time[i] - profile->start_time, is_wait, &weight)))
             continue;
         uint32_t *last = &lookups->last_row[key.stack];
         if (((SelectedStack *)table_row(&selection->stacks, *last))->context != key.context)
             *last = table_intern(&selection->stacks, &key);
 
-        const SourceRow *source =
-            profile_source(profile, profile_context(profile, key.context)->source);
-        Cost cost = source->unit == UNIT_NANOSECONDS
-                        ? (Cost){1, samples->weight[i], 0}
-                        : (Cost){1, source->interval, samples->weight[i]};
+        const SourceRow *source = profile_source(profile, context->source);
+        Cost cost = source->unit == UNIT_EVENTS ? (Cost){1, source->interval, weight}
+                                                : (Cost){1, weight, 0};
         cost_add(&((SelectedStack *)table_row(&selection->stacks, *last))->cost, cost);
         cost_add(&selection->total, cost);
     }

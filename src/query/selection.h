@@ -54,5 +54,7 @@ static inline uint64_t cost_size(Cost cost) {
 }
 
 static inline double cost_percent(Cost part, Cost whole) {
+    if (whole.events && !part.events) // their units differ
+        return 100.0 * (double)part.samples / (double)whole.samples;
     return cost_size(whole) ? 100.0 * (double)cost_size(part) / (double)cost_size(whole) : 0;
 }

@@ -223,6 +223,7 @@ static Error *write_until_stopped(Recording *recording) {
         if (!recording->stopping)
             condition_wait(&recording->wake_writer, &recording->lock, NAMING_INTERVAL);
     }
+    resolver_settle(recording->resolver);
     TRY(close_segment(recording, recording->current, UINT64_MAX));
     if (recording->ends_whole)
         evp_writer_end(recording->encoder);
@@ -257,7 +258,6 @@ static Error *receive(void *receiver, const Event *event) {
     recording->write_error = NULL;
     if (!recording->write_failed) {
         error = event_emit(resolver_sink(recording->resolver), event);
-        recording->progress.samples += event->kind == EVENT_SAMPLE;
         recording->progress.lost_samples += event->kind == EVENT_LOSS ? event->loss.samples : 0;
     }
     mutex_unlock(&recording->lock);
@@ -271,6 +271,7 @@ EventSink recording_sink(Recording *recording) {
 RecordProgress recording_progress(Recording *recording) {
     mutex_lock(&recording->lock);
     RecordProgress progress = recording->progress;
+    progress.samples = recording->tally.samples; // those that are in the file
     progress.complete_stacks = recording->tally.complete_stacks;
     mutex_unlock(&recording->lock);
     return progress;

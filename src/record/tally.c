@@ -27,14 +27,17 @@ bool tally_add_samples(Tally *tally, const Profile *profile) {
     }
     const SampleColumns *samples = &profile->samples;
     for (size_t i = 0; i < samples->count; i++) {
+        const ContextRow *context = profile_context(profile, samples->context[i]);
+        if (profile_is_interrupt(profile, context->source))
+            continue;
+        tally->samples++;
         tally->complete_stacks += is_whole[samples->stack[i]];
-        if (profile_context(profile, samples->context[i])->state != STATE_RUNNING)
+        if (context->state != STATE_RUNNING)
             continue;
         tally->weight_by_location.items[profile_stack(profile, samples->stack[i])->location] +=
             samples->weight[i];
         tally->weight += samples->weight[i];
     }
-    tally->samples += samples->count;
     return true;
 }
 

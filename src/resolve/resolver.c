@@ -1,9 +1,10 @@
 #include "resolve/resolver.h"
 
-#include "resolve/tasks.h"
 #include "resolve/unwind.h"
+#include "resolve/waits.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
 struct Resolver {
     Profile *profile;
@@ -11,8 +12,7 @@ struct Resolver {
     TaskSet tasks;
     AddressSpace kernel;
     LocationList frames; // of the sample in hand, innermost first
-    const SampleSource *source;
-    uint32_t source_row;
+    SampleWriter samples;
     CodeCache code;
 };
 
@@ -24,7 +24,7 @@ Error *resolver_create(Profile *profile, Symboliser *symboliser, SymbolDirectori
     created->modules.directories = directories;
     created->kernel.version = ++created->tasks.space_versions;
     created->code.modules = &created->modules;
-    created->profile = created->code.profile = profile;
+    created->profile = created->code.profile = created->samples.profile = profile;
     created->code.symboliser = symboliser;
     *resolver = created;
     return NULL;
@@ -41,12 +41,21 @@ void resolver_destroy(Resolver *resolver) {
     free(resolver);
 }
 
+void resolver_settle(Resolver *resolver) {
+    size_t position = 0;
+    for (Task *task; (task = map_next(&resolver->tasks.threads, &position));)
+        waits_settle(&resolver->samples, task, resolver->profile->end_time);
+}
+
 void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symboliser) {
+    resolver_settle(resolver);
+    waits_carry_over(&resolver->tasks, resolver->profile, resolver->code.symboliser, profile,
+                     symboliser);
     resolver->profile = resolver->code.profile = profile;
     resolver->code.symboliser = symboliser;
 
     // Every id that was kept for speed belongs to the old profile.
-    resolver->source = NULL;
+    resolver->samples = (SampleWriter){.profile = profile};
     resolver->code.rules.count = 0;
     memset(resolver->code.points, 0, sizeof resolver->code.points);
     size_t position = 0;
@@ -54,7 +63,7 @@ void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symbolise
         module->row = 0;
     position = 0;
     for (Task *task; (task = map_next(&resolver->tasks.threads, &position));) {
-        task->row = task->context = 0;
+        task->row = task->context = task->process->row = 0;
         task->last_stack.count = 0;
     }
 }
@@ -67,10 +76,11 @@ static bool add_mapping(Resolver *resolver, const MappingEvent *event) {
             return false;
         space = &process->space;
     }
+    bool is_bare_memory = event->kind == MAPPING_ANONYMOUS || event->kind == MAPPING_RUNNING_KERNEL;
     Mapping mapping = {
         .start = event->start,
         .end = event->start + event->size,
-        .file_offset = event->kind == MAPPING_FILE ? event->file_offset : event->start,
+        .file_offset = is_bare_memory ? event->start : event->file_offset,
         .module = module_set_get(&resolver->modules, event),
     };
     return mapping.module && address_space_map(space, mapping, &resolver->tasks.space_versions);
@@ -91,6 +101,16 @@ static void add_kernel_frames(Resolver *resolver, const SampleEvent *sample) {
         add_frame(resolver, profile_marker_location(resolver->profile, MARKER_KERNEL));
 }
 
+static void add_walked_frames(Resolver *resolver, const Process *process,
+                              const SampleEvent *sample) {
+    for (size_t i = 0; i < sample->user_frame_count; i++) {
+        uint64_t address = sample->user_frames[i] - (i > 0);
+        const CodePoint *point = code_cache_find(&resolver->code, &process->space, address, NULL);
+        add_frame(resolver,
+                  point ? point->location : code_cache_unknown_location(&resolver->code, address));
+    }
+}
+
 static bool has_user_half(Process *process, const SampleEvent *sample) {
     if (!sample->registers)
         return false;
@@ -104,9 +124,14 @@ static void collect_frames(Resolver *resolver, Process *process, const SampleEve
     resolver->frames.count = 0;
     add_kernel_frames(resolver, sample);
     Marker cut = MARKER_NO_STACK;
-    bool whole = has_user_half(process, sample)
-                     ? unwind(&resolver->code, &process->space, sample, &resolver->frames, &cut)
-                     : sample->in_kernel;
+    bool whole = sample->in_kernel;
+    if (sample->user_frame_count) {
+        add_walked_frames(resolver, process, sample);
+        whole = sample->frames_are_whole;
+        cut = MARKER_NO_UNWIND_INFO;
+    } else if (has_user_half(process, sample)) {
+        whole = unwind(&resolver->code, &process->space, sample, &resolver->frames, &cut);
+    }
     if (!whole)
         add_frame(resolver, profile_marker_location(resolver->profile, cut));
 }
@@ -134,45 +159,49 @@ static uint32_t intern_stack(Resolver *resolver, Task *task) {
     return stack;
 }
 
-static uint32_t intern_thread(Profile *profile, const Task *task) {
-    ProcessRow process = {
-        .pid = task->process->pid,
-        .name = profile_intern_text(profile, task->process->name),
-    };
-    ThreadRow thread = {
-        .tid = task->tid,
-        .name = profile_intern_text(profile, task->name),
-        .process = profile_intern(profile, TABLE_PROCESSES, &process),
-    };
-    return profile_intern(profile, TABLE_THREADS, &thread);
-}
-
-static uint32_t intern_context(Resolver *resolver, Task *task, const SampleEvent *sample) {
-    Profile *profile = resolver->profile;
-    if (sample->source != resolver->source) {
-        const SampleSource *source = sample->source;
-        SourceRow row = {source->interval, profile_intern_text(profile, source->name),
-                         source->unit};
-        resolver->source = source;
-        resolver->source_row = profile_intern(profile, TABLE_SOURCES, &row);
-    }
-    if (!task->row)
-        task->row = intern_thread(profile, task);
-    ContextRow context = {task->row, resolver->source_row, sample->cpu, sample->state};
-    if (memcmp(&context, profile_context(profile, task->context), sizeof context) != 0)
-        task->context = profile_intern(profile, TABLE_CONTEXTS, &context);
-    return task->context;
-}
-
 static bool add_sample(Resolver *resolver, uint64_t time, const SampleEvent *sample) {
     Task *task = task_set_thread(&resolver->tasks, sample->pid, sample->tid);
     if (!task)
         return false;
     collect_frames(resolver, task->process, sample);
-    uint32_t stack = intern_stack(resolver, task);
-    uint32_t context = intern_context(resolver, task, sample);
-    if (stack && context)
-        profile_add_sample(resolver->profile, time, sample->weight, stack, context);
+    SampleFacts facts = {sample->source, time,         sample->weight, intern_stack(resolver, task),
+                         sample->cpu,    sample->state};
+    if (sample->is_stop)
+        task->wait.stack = facts.stack;
+    else
+        sample_writer_add(&resolver->samples, task, facts);
+    return true;
+}
+
+static bool change_state(Resolver *resolver, uint64_t time, const SwitchEvent *change) {
+    Task *task = change->is_wakeup ? map_get(&resolver->tasks.threads, change->tid)
+                                   : task_set_thread(&resolver->tasks, change->pid, change->tid);
+    if (task && !task->ended_at)
+        waits_change(&resolver->samples, task, time, change);
+    return task || change->is_wakeup;
+}
+
+static bool end_thread(Resolver *resolver, uint64_t time, uint32_t tid) {
+    Task *task = map_get(&resolver->tasks.threads, tid);
+    if (task)
+        waits_change(&resolver->samples, task, time, &(SwitchEvent){.state = STATE_RUNNING});
+    return task_set_end_thread(&resolver->tasks, tid, time);
+}
+
+static bool add_interrupt(Resolver *resolver, uint64_t time, const InterruptEvent *interrupt) {
+    static const SampleSource SOURCE = {.name = INTERRUPTS_EVENT, .unit = UNIT_INTERRUPT_TIME};
+    Profile *profile = resolver->profile;
+    Task *task = task_set_thread(&resolver->tasks, interrupt->pid, interrupt->tid);
+    if (!task)
+        return false;
+    // Its address only has to be the same in every segment.
+    uint64_t name = crc32_z(0, (const Bytef *)interrupt->name, strlen(interrupt->name));
+    StackRow stack = {0, profile_named_location(profile, interrupt->kind, MODULE_INTERRUPTS, name,
+                                                interrupt->name)};
+    sample_writer_add(&resolver->samples, task,
+                      (SampleFacts){&SOURCE, time, interrupt->duration,
+                                    profile_intern(profile, TABLE_STACKS, &stack), interrupt->cpu,
+                                    STATE_RUNNING});
     return true;
 }
 
@@ -186,7 +215,13 @@ static bool apply(Resolver *resolver, const Event *event) {
     case EVENT_THREAD:
         return task_set_name_thread(&resolver->tasks, &event->thread);
     case EVENT_THREAD_END:
-        return task_set_end_thread(&resolver->tasks, event->thread_end.tid, event->time);
+        return end_thread(resolver, event->time, event->thread_end.tid);
+    case EVENT_CONTAINER:
+        return task_set_contain(&resolver->tasks, &event->container);
+    case EVENT_SWITCH:
+        return change_state(resolver, event->time, &event->change);
+    case EVENT_INTERRUPT:
+        return add_interrupt(resolver, event->time, &event->interrupt);
     case EVENT_MAPPING:
         return add_mapping(resolver, &event->mapping);
     case EVENT_LOSS:

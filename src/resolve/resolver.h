@@ -14,5 +14,8 @@ void resolver_destroy(Resolver *resolver);
 
 EventSink resolver_sink(Resolver *resolver);
 
+// Makes samples of the waits that are still going on, up to the latest event. Call it at the end.
+void resolver_settle(Resolver *resolver);
+
 // Sends later samples to another profile. What is known of the processes stays.
 void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symboliser);

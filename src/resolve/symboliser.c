@@ -66,6 +66,10 @@ void symboliser_attach(Symboliser *symboliser, uint32_t module, Binary *binary) 
         symboliser->binaries.items[module] = binary_retain(binary);
 }
 
+Binary *symboliser_binary(const Symboliser *symboliser, uint32_t module) {
+    return module < symboliser->binaries.count ? symboliser->binaries.items[module] : NULL;
+}
+
 // Keeps what `scratch` holds as the readable form of `original`.
 static const char *remember_spelling(Pass *pass, const char *original) {
     const char *text = buffer_text(&pass->scratch);
@@ -170,10 +174,9 @@ static size_t fill_batch(Symboliser *symboliser, Detail detail) {
     size_t count = MIN_OF(last - pass->done, BATCH_SIZE);
     for (uint32_t i = 0; i < count; i++) {
         const LocationRow *location = profile_location(profile, pass->done + 1 + i);
-        bool attached = location->module < symboliser->binaries.count;
         pass->batch[i] = (Question){
             .location = pass->done + 1 + i,
-            .binary = attached ? symboliser->binaries.items[location->module] : NULL,
+            .binary = symboliser_binary(symboliser, location->module),
             .address = location->address,
             .symbol.start = location->address,
         };

@@ -21,6 +21,9 @@ void symboliser_destroy(Symboliser *symboliser);
 // Says where a module's names come from. It retains the binary.
 void symboliser_attach(Symboliser *symboliser, uint32_t module, Binary *binary);
 
+// NULL if the module has none.
+Binary *symboliser_binary(const Symboliser *symboliser, uint32_t module);
+
 // Does a batch of the locations that lack this detail; false if there were none. Each detail may
 // have a thread of its own. `lock`, unless NULL, guards the profile: the caller holds it, and it is
 // released during the slow part.

@@ -15,6 +15,35 @@ static void set_name(char *name, const char *text) {
     name[length] = '\0';
 }
 
+static Container *container_create(const ContainerInfo *info) {
+    const char *texts[] = {info->name, info->id, info->runtime, info->image, info->pod};
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += texts[i] ? strlen(texts[i]) + 1 : 0;
+    Container *container = malloc(sizeof *container + size);
+    if (!container)
+        return NULL;
+    char *next = container->texts;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        size_t length = texts[i] ? strlen(texts[i]) + 1 : 0;
+        if (texts[i])
+            texts[i] = memcpy(next, texts[i], length);
+        next += length;
+    }
+    container->info = (ContainerInfo){texts[0], texts[1], texts[2], texts[3], texts[4]};
+    container->references = 0;
+    return container;
+}
+
+static void set_container(Process *process, Container *container) {
+    if (container)
+        container->references++;
+    if (process->container && --process->container->references == 0)
+        free(process->container);
+    process->container = container;
+    process->row = 0;
+}
+
 static void task_destroy(TaskSet *set, Task *task) {
     if (!task)
         return;
@@ -25,6 +54,7 @@ static void task_destroy(TaskSet *set, Task *task) {
         return;
     if (map_get(&set->processes, process->pid) == process)
         map_remove(&set->processes, process->pid);
+    set_container(process, NULL);
     address_space_deinit(&process->space);
     free(process);
 }
@@ -74,11 +104,30 @@ bool task_set_start_process(TaskSet *set, const ProcessEvent *event) {
     const Task *parent =
         event->origin == PROCESS_FORKED ? map_get(&set->threads, event->parent_tid) : NULL;
     const char *inherited = parent ? parent->process->name : UNKNOWN_NAME;
+    Process *before = event->origin == PROCESS_FORKED ? NULL : map_get(&set->processes, event->pid);
+    const Process *origin = parent ? parent->process : before;
+    // Adding the process may end the one that it takes these from.
+    Process kept = {.inner_pid = before ? before->inner_pid : 0};
+    set_container(&kept, origin ? origin->container : NULL);
     Process *process = add_process(set, event->pid, event->name ? event->name : inherited,
                                    parent ? parent->process : NULL);
-    if (process)
+    if (process) {
         process->loading = event->origin == PROCESS_EXECUTED;
+        process->inner_pid = kept.inner_pid;
+        set_container(process, kept.container);
+    }
+    set_container(&kept, NULL);
     return process != NULL;
+}
+
+bool task_set_contain(TaskSet *set, const ContainerEvent *event) {
+    Process *process = task_set_process(set, event->pid);
+    Container *container = process && event->container ? container_create(event->container) : NULL;
+    if (!process || (event->container && !container))
+        return false;
+    set_container(process, container);
+    process->inner_pid = event->inner_pid;
+    return true;
 }
 
 Process *task_set_process(TaskSet *set, uint32_t pid) {

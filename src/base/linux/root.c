@@ -87,7 +87,7 @@ static bool walk_follow_link(Walk *walk, const char *after) {
         return false;
     memmove(walk->rest + length + 1, after, after_size);
     memcpy(walk->rest, target, (size_t)length);
-    walk->rest[length] = '/';
+    walk->rest[length] = after_size > 1 ? '/' : '\0';
     walk_back_to(walk, target[0] == '/' ? 0 : walk->depth - 1);
     return true;
 }
@@ -109,6 +109,8 @@ static bool walk_to_end(Walk *walk) {
         walk->opened[++walk->depth] = entry;
         struct stat status;
         if (fstat(entry, &status) != 0)
+            return false;
+        if (!S_ISLNK(status.st_mode) && next && !S_ISDIR(status.st_mode))
             return false;
         if (!S_ISLNK(status.st_mode))
             continue;

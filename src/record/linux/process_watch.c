@@ -70,8 +70,12 @@ static void look_at_root(ProcessWatch *watch, Watched *process, uint32_t tid) {
 
 static Error *emit_mapping(ProcessWatch *watch, uint64_t time, const Watched *process,
                            MappedRegion region) {
-    MappingEvent mapping = {MAPPING_FILE,       region.pid,  region.start, region.size,
-                            region.file_offset, region.path, NULL,         NULL};
+    MappingEvent mapping = {.kind = MAPPING_FILE,
+                            .pid = region.pid,
+                            .start = region.start,
+                            .size = region.size,
+                            .file_offset = region.file_offset,
+                            .path = region.path};
     if (strcmp(region.path, "[vdso]") == 0) {
         mapping.file = mapped_file_vdso(&region);
     } else if (region.path[0] != '/' || region.inode == 0 ||

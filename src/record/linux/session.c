@@ -26,7 +26,7 @@ typedef struct {
     EngineSetup setup;
     Engine *engine;
     uint64_t ended;
-    uint64_t sampled_time;
+    uint64_t samples, sampled_time; // of running threads
 } Session;
 
 // Stands between the engine and the recording.
@@ -34,8 +34,10 @@ static Error *receive(void *receiver, const Event *event) {
     Session *session = receiver;
     if (event->kind == EVENT_NOTE)
         session->observer->note(session->observer->context, event->note.message);
-    if (event->kind == EVENT_SAMPLE && event->sample.state == STATE_RUNNING)
+    if (event->kind == EVENT_SAMPLE && !event->sample.is_stop) {
+        session->samples++;
         session->sampled_time += event->sample.weight;
+    }
     return event_emit(recording_sink(session->recording), event);
 }
 
@@ -101,6 +103,7 @@ static Error *sample_until_stopped(Session *session) {
 static Error *explain_shortfall(Session *session, uint64_t cpu_time) {
     EventSink sink = session->setup.sink;
     RecordProgress progress = progress_at(session, session->ended);
+    progress.samples = session->samples;
     uint64_t interval = SECOND / session->options->frequency;
     if (session->options->event)
         return progress.samples ? NULL

@@ -214,8 +214,11 @@ static Error *start(Engine *engine) {
     TRY(report_small_rings(self));
     if (perf_support_has_kernel_frames(&self->support)) {
         uint64_t half = UINT64_C(1) << 63;
-        MappingEvent kernel = {
-            MAPPING_RUNNING_KERNEL, PID_KERNEL, half, half - 1, 0, "[kernel]", NULL, NULL};
+        MappingEvent kernel = {.kind = MAPPING_RUNNING_KERNEL,
+                               .pid = PID_KERNEL,
+                               .start = half,
+                               .size = half - 1,
+                               .path = "[kernel]"};
         TRY(event_emit(setup->sink, &(Event){.kind = EVENT_MAPPING, .mapping = kernel}));
     }
     if (setup->target->kind == TARGET_COMMAND) // its exec enables the events
