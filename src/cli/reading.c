@@ -65,7 +65,7 @@ static Error *parse_filter(Reading *reading, const Arguments *arguments, Filter 
 static Error *open_profile(Reading *reading, const Arguments *arguments) {
     TextList directories = {0};
     Error *error = reading_symbol_directories(arguments, &directories);
-    OpenOptions options = {.symbols = {directories.items, directories.count}};
+    OpenOptions options = {.symbols = {.items = directories.items, .count = directories.count}};
     if (!error)
         error = import_open(reading->path, &options, &reading->profile);
     free(directories.items);

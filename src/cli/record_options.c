@@ -65,7 +65,8 @@ Error *record_options_init(ParsedRecordOptions *parsed, const Arguments *argumen
     if (options->event && options->engine && strcmp(options->engine, "ptrace") == 0)
         return error_usage("the ptrace engine samples CPU time only, so it takes no --event");
     TRY(reading_symbol_directories(arguments, &parsed->symbols));
-    options->symbols = (SymbolDirectories){parsed->symbols.items, parsed->symbols.count};
+    options->symbols =
+        (SymbolDirectories){.items = parsed->symbols.items, .count = parsed->symbols.count};
     return NULL;
 }
 
