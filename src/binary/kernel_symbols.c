@@ -1,6 +1,7 @@
 #include "binary/kernel_symbols.h"
 
 #include "base/arena.h"
+#include "binary/elf/elf_file.h"
 #include "binary/symbol_table.h"
 
 #include <stdio.h>
@@ -9,7 +10,8 @@
 enum {
     LARGEST_FUNCTION = 1 << 20,
     LONGEST_LINE = 1024,
-    MOST_LEADING_ZEROS = 4096
+    MOST_LEADING_ZEROS = 4096,
+    MOST_SYMBOLS_BEFORE_ANCHOR = 4096
 };
 
 // The kernel takes tens of milliseconds to list its symbols. Its own come first and in order, so
@@ -18,6 +20,7 @@ typedef struct {
     Binary binary;
     FILE *list; // NULL once it has all been read
     uint64_t base;
+    uint64_t origin; // the run-time address of file offset 0
     uint64_t read_up_to;
     bool past_core;
     SymbolTable symbols;
@@ -65,7 +68,8 @@ static void read_past(KernelSymbols *kernel, uint64_t address) {
 }
 
 static bool address_of(Binary *binary, uint64_t file_offset, uint64_t *address) {
-    *address = file_offset - ((KernelSymbols *)binary)->base;
+    const KernelSymbols *kernel = (KernelSymbols *)binary;
+    *address = kernel->origin + file_offset - kernel->base;
     return true;
 }
 
@@ -110,4 +114,35 @@ bool kernel_symbols_visible(void) {
     Binary *kernel = kernel_symbols_open();
     binary_release(kernel);
     return kernel != NULL;
+}
+
+static bool running_kernel_has(const char *build_id) {
+    Buffer notes = {0};
+    Buffer hex = {0};
+    if (file_read_whole("/sys/kernel/notes", &notes))
+        elf_notes_build_id(cursor_over(buffer_bytes(&notes)), &hex);
+    bool same = hex.size && strcmp(buffer_text(&hex), build_id) == 0;
+    buffer_deinit(&notes);
+    buffer_deinit(&hex);
+    return same;
+}
+
+static bool find_origin(KernelSymbols *kernel, const char *anchor) {
+    for (size_t i = 0; i < MOST_SYMBOLS_BEFORE_ANCHOR; i++) {
+        while (i == kernel->symbols.count)
+            if (!read_symbol(kernel))
+                return false;
+        kernel->origin = kernel->symbols.items[i].start;
+        if (strcmp(kernel->symbols.items[i].name, anchor) == 0)
+            return true;
+    }
+    return false;
+}
+
+Binary *kernel_symbols_open_matching(const char *build_id, const char *anchor) {
+    Binary *binary = running_kernel_has(build_id) ? kernel_symbols_open() : NULL;
+    if (binary && find_origin((KernelSymbols *)binary, anchor))
+        return binary;
+    binary_release(binary);
+    return NULL;
 }

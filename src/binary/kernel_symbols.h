@@ -11,3 +11,7 @@ bool kernel_symbols_visible(void);
 
 // NULL if they are hidden, or memory runs out.
 Binary *kernel_symbols_open(void);
+
+// For another tool's trace, whose file offsets count from the symbol `anchor`: the kernel may have
+// been loaded elsewhere since. NULL unless it has this build id.
+Binary *kernel_symbols_open_matching(const char *build_id, const char *anchor);

@@ -36,9 +36,11 @@ static FrameRule rule_from_row(const UnwindRow *row, const Architecture *archite
 static ModuleKind kind_of(const Module *module) {
     if (module->kind == MAPPING_ANONYMOUS)
         return MODULE_JIT;
-    if (module->kind == MAPPING_RUNNING_KERNEL)
+    if (module->kind == MAPPING_RUNNING_KERNEL ||
+        (module->kind == MAPPING_FOREIGN_ELF && module->in_kernel))
         return MODULE_KERNEL;
-    return module->binary ? MODULE_NATIVE : MODULE_UNREADABLE;
+    // The offsets in a mapped PE image are its own addresses, with or without the file.
+    return module->binary || module->kind == MAPPING_FOREIGN_PE ? MODULE_NATIVE : MODULE_UNREADABLE;
 }
 
 static uint32_t module_row(CodeCache *cache, Module *module) {
@@ -49,7 +51,8 @@ static uint32_t module_row(CodeCache *cache, Module *module) {
     ModuleRow row = {.kind = kind_of(module)};
     row.name = profile_intern_text(profile, text_base_name(module->path));
     row.path = profile_intern_text(profile, module->path);
-    row.build_id = profile_intern_text(profile, binary ? binary->build_id : NULL);
+    row.build_id = profile_intern_text(profile, binary && !*module->build_id ? binary->build_id
+                                                                             : module->build_id);
     // Two files with one build id have the same code, but one of them may be stripped.
     row.instance = module->file ? (uint32_t)module->key : 0;
     module->row = profile_intern(profile, TABLE_MODULES, &row);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "binary/elf/elf_binary.h"
+#include "binary/elf/foreign_elf.h"
 #include "binary/kernel_symbols.h"
 
 #include <stdlib.h>
@@ -39,10 +40,18 @@ static void sweep(ModuleSet *set) {
 
 Module *module_set_get(ModuleSet *set, const MappingEvent *mapping) {
     size_t path_size = strlen(mapping->path) + 1;
+    const char *build_id = mapping->build_id ? mapping->build_id : "";
+    const char *debug_name = mapping->debug_name ? mapping->debug_name : "";
+    size_t id_size = strlen(build_id) + 1;
+    size_t name_size = strlen(debug_name) + 1;
+    // A foreign file has a root only if it is known to be still there.
+    Root *root = mapping->file || mapping->kind == MAPPING_FOREIGN_ELF ? mapping->root : NULL;
     uint64_t key = hash_mix(hash_bytes(mapping->path, path_size), mapping->kind);
     if (mapping->file) {
         FileIdentity identity = file_identity(mapping->file);
         key = hash_mix(key, hash_bytes(&identity, sizeof identity));
+    } else {
+        key = hash_mix(hash_mix(key, hash_bytes(build_id, id_size)), root != NULL);
     }
     Module *module = map_get(&set->by_key, key);
     if (module)
@@ -50,7 +59,7 @@ Module *module_set_get(ModuleSet *set, const MappingEvent *mapping) {
 
     if (set->by_key.count >= set->sweep_at)
         sweep(set);
-    module = malloc(sizeof *module + path_size);
+    module = malloc(sizeof *module + path_size + id_size + name_size);
     if (!module || !map_put(&set->by_key, key, module)) {
         free(module);
         return NULL;
@@ -59,10 +68,24 @@ Module *module_set_get(ModuleSet *set, const MappingEvent *mapping) {
         .key = key,
         .kind = mapping->kind,
         .file = file_retain(mapping->file),
-        .root = mapping->file ? root_retain(mapping->root) : NULL,
+        .root = root_retain(root),
+        .in_kernel = mapping->pid == PID_KERNEL,
+        .file_offset = mapping->file_offset,
+        .size = mapping->size,
     };
     memcpy(module->path, mapping->path, path_size);
+    module->build_id = memcpy(module->path + path_size, build_id, id_size);
+    module->debug_name = memcpy(module->path + path_size + id_size, debug_name, name_size);
     return module;
+}
+
+static Binary *open_foreign_elf(const Module *module, const DebugSearch *search) {
+    if (!module->in_kernel)
+        return foreign_elf_open(module->build_id, module->file_offset, module->size, search);
+    // Only the kernel's image has a symbol that places it. Its loadable modules stay unnamed.
+    if (!*module->debug_name)
+        return NULL;
+    return foreign_elf_open_kernel(module->build_id, module->debug_name, search->directories);
 }
 
 Binary *module_binary(const ModuleSet *set, Module *module) {
@@ -72,6 +95,8 @@ Binary *module_binary(const ModuleSet *set, Module *module) {
     DebugSearch search = {module->path, module->root, true, set->directories};
     if (module->kind == MAPPING_RUNNING_KERNEL)
         module->binary = kernel_symbols_open();
+    else if (module->kind == MAPPING_FOREIGN_ELF)
+        module->binary = open_foreign_elf(module, &search);
     else if (module->file)
         module->binary = elf_binary_open(module->file, &search);
     return module->binary;

@@ -12,6 +12,9 @@ typedef struct {
     MappingKind kind;
     File *file;
     Root *root;
+    bool in_kernel;
+    const char *build_id, *debug_name; // as a foreign trace gives them; "" if it does not
+    uint64_t file_offset, size;        // of its first mapping
     bool examined;
     Binary *binary;
     uint32_t row; // in the profile; 0 until it is sampled

@@ -1,14 +1,17 @@
 #include "binary/elf/debug_files.h"
 
 #include "base/text.h"
+#include "base/this_system.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 
 #define SYSTEM_DIRECTORY "/usr/lib/debug"
 
 typedef struct {
     const DebugSearch *search;
     const char *build_id;
+    bool wants_code;
     bool has_checksum;
     uint32_t checksum;
     Buffer *path; // of the last candidate
@@ -28,7 +31,19 @@ static bool checksum_matches(const File *file, uint32_t expected) {
     return checksum == expected;
 }
 
+static bool has_code(const ElfFile *elf) {
+    for (size_t i = 0; i < elf->segments.count; i++) {
+        const ElfSegment *segment = &elf->segments.items[i];
+        if (segment->type == PT_LOAD && segment->flags & PF_X)
+            return segment->file_size > segment->memory_size / 2;
+    }
+    return false;
+}
+
 static bool belongs(const Finder *finder, const ElfFile *candidate) {
+    if (finder->wants_code)
+        return has_code(candidate) &&
+               (!*finder->build_id || strcmp(candidate->build_id, finder->build_id) == 0);
     bool useful = elf_section_of_type(candidate, SHT_SYMTAB) ||
                   elf_section_named(candidate, ".debug_info") ||
                   elf_section_named(candidate, ".debug_str");
@@ -36,6 +51,15 @@ static bool belongs(const Finder *finder, const ElfFile *candidate) {
         return false;
     return *finder->build_id ||
            (finder->has_checksum && checksum_matches(candidate->file, finder->checksum));
+}
+
+// Consumes `file`, which may be NULL.
+static void try_file(Finder *finder, File *file) {
+    ElfFile *candidate = elf_file_open(file);
+    if (candidate && belongs(finder, candidate))
+        finder->found = candidate;
+    else
+        elf_file_close(candidate);
 }
 
 PRINTF_LIKE(3, 4)
@@ -47,11 +71,7 @@ static void try_path(Finder *finder, const Root *root, const char *format, ...) 
     va_start(args, format);
     buffer_vprintf(finder->path, format, args);
     va_end(args);
-    ElfFile *candidate = elf_file_open(root_open_file(root, buffer_text(finder->path)));
-    if (candidate && belongs(finder, candidate))
-        finder->found = candidate;
-    else
-        elf_file_close(candidate);
+    try_file(finder, root_open_file(root, buffer_text(finder->path)));
 }
 
 static void try_build_id(Finder *finder, const Root *root, const char *directory) {
@@ -128,6 +148,41 @@ ElfFile *debug_files_find_shared(const DebugSearch *search, const ElfFile *debug
     }
     buffer_deinit(&link);
     buffer_deinit(&build_id);
+    buffer_deinit(&path);
+    return finder.found;
+}
+
+// The layout in which `perf record` and `perf archive` keep copies.
+static void try_perf_cache(Finder *finder, const char *directory, const char *subdirectory) {
+    const char *id = finder->build_id;
+    const char *name = finder->search->path[0] == '[' ? "vdso" : "elf";
+    if (directory && strlen(id) > 2)
+        try_path(finder, NULL, "%s%s/.build-id/%.2s/%s/%s", directory, subdirectory, id, id + 2,
+                 name);
+}
+
+static void try_copies(Finder *finder) {
+    const DebugSearch *search = finder->search;
+    try_user_directories(finder, search->path);
+    for (size_t i = 0; i < search->directories.count; i++)
+        try_perf_cache(finder, search->directories.items[i], "");
+    try_perf_cache(finder, getenv("HOME"), "/.debug");
+    if (!finder->found && strcmp(search->path, "[vdso]") == 0) {
+        Buffer image = {0};
+        this_system_vdso(&image);
+        try_file(finder, file_from_memory(&image));
+    }
+}
+
+ElfFile *debug_files_find_binary(const DebugSearch *search, const char *build_id) {
+    Buffer path = {0};
+    Finder finder = {.search = search, .build_id = build_id, .wants_code = true, .path = &path};
+    if (search->path[0] == '/' && (*build_id || search->root))
+        try_path(&finder, search->root, "%s", search->path);
+    for (size_t i = 0; i < search->directories.count; i++)
+        try_path(&finder, NULL, "%s/%s", search->directories.items[i], search->path);
+    if (*build_id)
+        try_copies(&finder);
     buffer_deinit(&path);
     return finder.found;
 }

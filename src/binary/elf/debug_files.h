@@ -12,3 +12,7 @@ ElfFile *debug_files_find(const DebugSearch *search, const char *build_id, const
 // The file that dwz moved shared debug info to. `debug_path` is where `debug` was found.
 ElfFile *debug_files_find_shared(const DebugSearch *search, const ElfFile *debug,
                                  const char *debug_path);
+
+// The binary itself, with its code. If `build_id` is "", the file at the binary's whole path in one
+// of the user's directories, or in `search->root` unless that is NULL.
+ElfFile *debug_files_find_binary(const DebugSearch *search, const char *build_id);

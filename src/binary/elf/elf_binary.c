@@ -30,6 +30,8 @@ struct ElfBinary {
     ElfFile *elf;
     DebugSearch search;
     Buffer path;
+    bool is_placed;
+    uint64_t place;
 
     SharedPart parts[PART_COUNT];
     CallFrames eh_frame, debug_frame;
@@ -87,7 +89,12 @@ static const CallFrames *find_entry(ElfBinary *self, uint64_t address, CallFrame
 }
 
 static bool address_of(Binary *binary, uint64_t file_offset, uint64_t *address) {
-    const ElfFile *elf = ((ElfBinary *)binary)->elf;
+    const ElfBinary *self = (ElfBinary *)binary;
+    if (self->is_placed) {
+        *address = self->place + file_offset;
+        return true;
+    }
+    const ElfFile *elf = self->elf;
     for (size_t i = 0; i < elf->segments.count; i++) {
         const ElfSegment *segment = &elf->segments.items[i];
         if (segment->type == PT_LOAD && file_offset - segment->offset < segment->file_size) {
@@ -224,4 +231,14 @@ Binary *elf_binary_find(const char *build_id, const DebugSearch *search) {
     self->debug_path = path;
     atomic_store(&self->parts[PART_DEBUG_FILE].loaded, true);
     return &self->binary;
+}
+
+const ElfFile *elf_binary_file(const Binary *binary) {
+    return ((const ElfBinary *)binary)->elf;
+}
+
+void elf_binary_place(Binary *binary, uint64_t address) {
+    ElfBinary *self = (ElfBinary *)binary;
+    self->is_placed = true;
+    self->place = address;
 }

@@ -33,8 +33,8 @@ static bool read_segments(ElfFile *elf, Elf *handle) {
     GElf_Phdr header;
     for (int i = 0; (size_t)i < MIN_OF(count, MOST_HEADERS) && gelf_getphdr(handle, i, &header);
          i++) {
-        ElfSegment segment = {header.p_type, header.p_flags, header.p_offset, header.p_vaddr,
-                              header.p_filesz};
+        ElfSegment segment = {header.p_type,  header.p_flags,  header.p_offset,
+                              header.p_vaddr, header.p_filesz, header.p_memsz};
         if (!VECTOR_PUSH(&elf->segments, segment))
             return false;
     }
@@ -64,22 +64,24 @@ static bool read_sections(ElfFile *elf, Elf *handle) {
     return true;
 }
 
+void elf_notes_build_id(Cursor notes, Buffer *hex) {
+    while (cursor_remaining(&notes) && !hex->size) {
+        uint64_t owner_size = cursor_u32(&notes);
+        uint64_t value_size = cursor_u32(&notes);
+        uint32_t type = cursor_u32(&notes);
+        Bytes owner = cursor_bytes(&notes, (owner_size + 3) / 4 * 4);
+        Bytes value = cursor_bytes(&notes, value_size);
+        cursor_skip(&notes, (4 - value_size % 4) % 4);
+        if (type == NT_GNU_BUILD_ID && owner.size == 4 && memcmp(owner.data, "GNU", 4) == 0 &&
+            value.size <= LONGEST_BUILD_ID)
+            text_append_hex(hex, value);
+    }
+}
+
 static void find_build_id_in(const ElfFile *elf, uint64_t offset, uint64_t size, Buffer *hex) {
     Buffer notes = {0};
-    if (!hex->size && size <= LARGEST_NOTES && file_append_to(elf->file, offset, size, &notes)) {
-        Cursor cursor = elf_cursor(elf, &notes);
-        while (cursor_remaining(&cursor) && !hex->size) {
-            uint64_t owner_size = cursor_u32(&cursor);
-            uint64_t value_size = cursor_u32(&cursor);
-            uint32_t type = cursor_u32(&cursor);
-            Bytes owner = cursor_bytes(&cursor, (owner_size + 3) / 4 * 4);
-            Bytes value = cursor_bytes(&cursor, value_size);
-            cursor_skip(&cursor, (4 - value_size % 4) % 4);
-            if (type == NT_GNU_BUILD_ID && owner.size == 4 && memcmp(owner.data, "GNU", 4) == 0 &&
-                value.size <= LONGEST_BUILD_ID)
-                text_append_hex(hex, value);
-        }
-    }
+    if (!hex->size && size <= LARGEST_NOTES && file_append_to(elf->file, offset, size, &notes))
+        elf_notes_build_id(elf_cursor(elf, &notes), hex);
     buffer_deinit(&notes);
 }
 

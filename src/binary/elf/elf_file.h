@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t type, flags;
-    uint64_t offset, address, file_size;
+    uint64_t offset, address, file_size, memory_size;
 } ElfSegment;
 
 typedef struct {
@@ -53,6 +53,9 @@ const ElfSegment *elf_segment_at(const ElfFile *elf, uint64_t address);
 bool elf_read_section(const ElfFile *elf, const ElfSection *section, Buffer *out);
 // Reads what would be in memory at `address`.
 bool elf_read_at(const ElfFile *elf, uint64_t address, void *destination, size_t size);
+
+// Appends the build id in hex, if these notes have one.
+void elf_notes_build_id(Cursor notes, Buffer *hex);
 
 // A cursor in the file's byte order.
 static inline Cursor elf_cursor(const ElfFile *elf, const Buffer *contents) {

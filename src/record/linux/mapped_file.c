@@ -1,13 +1,12 @@
 #include "record/linux/mapped_file.h"
 
 #include "base/linux/descriptor.h"
+#include "base/this_system.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -67,14 +66,6 @@ File *mapped_file_open(const MappedRegion *region, const Root *root) {
     return file;
 }
 
-static void copy_own_vdso(Buffer *image) {
-    const Elf64_Ehdr *header =
-        (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
-    if (header)                                         // the section headers come last
-        buffer_append(image, header,
-                      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
-}
-
 static void copy_from_process(const MappedRegion *region, Buffer *image) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%" PRIu32 "/mem", region->tid);
@@ -89,7 +80,7 @@ File *mapped_file_vdso(const MappedRegion *region) {
     // All 64-bit processes have the one that we have.
     Buffer image = {0};
     if (region->start > UINT32_MAX)
-        copy_own_vdso(&image);
+        this_system_vdso(&image);
     else
         copy_from_process(region, &image);
     if (image.size)
