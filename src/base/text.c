@@ -24,6 +24,14 @@ const char *text_base_name(const char *path) {
     return slash && slash[1] ? slash + 1 : path;
 }
 
+const char *text_windows_base_name(const char *path) {
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/' || *path == '\\')
+            name = path + 1;
+    return name;
+}
+
 bool text_to_unsigned(const char *text, uint64_t *value) {
     char *end;
     errno = 0;

@@ -10,6 +10,8 @@ enum {
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 const char *text_base_name(const char *path);
+// What follows the last slash or backslash.
+const char *text_windows_base_name(const char *path);
 
 // Whole-string parsers: false on anything but the number.
 bool text_to_unsigned(const char *text, uint64_t *value);

@@ -68,6 +68,31 @@ typedef struct {
     const char *debug_name; // of its PDB, or NULL
 } MappingEvent;
 
+typedef struct {
+    uint32_t pid;
+    uint64_t start, size;
+} UnmappingEvent;
+
+#define PID_ANY UINT32_MAX // for code whose process is not known
+
+// One body that a JIT compiler made for a function. It says when it held its addresses, so it may
+// come at any time before the samples in it. It outranks a mapping.
+typedef struct {
+    uint32_t pid;
+    uint64_t start, size;
+    uint64_t from, until; // 0 and UINT64_MAX for no limit
+    const char *name;
+
+    // The rest is for .NET.
+    const char *assembly; // its path, or NULL
+    const char *pdb_name; // with the path that it was built at, or NULL
+    const char *pdb_key;  // its GUID and age
+    uint32_t token;       // of the method in its assembly
+    Bytes il_map;         // as the runtime gives it: 32-bit IL offsets, then as many native ones
+    bool il_is_rewritten; // so its offsets may not be those of the PDB
+    bool borrows_frame;   // OSR code: by frame pointers, its caller is an older body of itself
+} CodeEvent;
+
 // What samples are taken on. Its address identifies it, so it outlives the events.
 typedef struct {
     const char *name;
@@ -93,6 +118,8 @@ typedef struct {
     const uint64_t *user_frames; // instead of the above, if the source walked them; innermost first
     size_t user_frame_count;
     bool frames_are_whole; // they reach the thread's first frame
+    bool frames_are_exact; // they were not found by frame pointers, and unmapped ones count too
+    bool lacks_callers;    // the rest of the stack was not recorded
 
     // No sample, but the stack at which the thread waits. It may come at any time before the switch
     // that ends the wait.
@@ -111,7 +138,8 @@ typedef struct {
 // An interrupt handler has ended. The event's time is its start.
 typedef struct {
     const char *kind; // such as "irq", "softirq" or "dpc"
-    const char *name;
+    const char *name; // NULL takes that of the kernel's code at `handler`
+    uint64_t handler;
     uint32_t pid, tid; // that it interrupted
     uint32_t cpu;
     uint64_t duration;
@@ -138,6 +166,8 @@ typedef enum {
     EVENT_THREAD_END,
     EVENT_CONTAINER,
     EVENT_MAPPING,
+    EVENT_UNMAPPING,
+    EVENT_CODE,
     EVENT_SAMPLE,
     EVENT_SWITCH,
     EVENT_INTERRUPT,
@@ -155,6 +185,8 @@ typedef struct {
         ThreadEndEvent thread_end;
         ContainerEvent container;
         MappingEvent mapping;
+        UnmappingEvent unmapping;
+        CodeEvent code;
         SampleEvent sample;
         SwitchEvent change;
         InterruptEvent interrupt;

@@ -144,6 +144,7 @@ typedef struct {
     const char *format;            // of the file that it came from
     uint64_t start_time, end_time; // both 0 until a time is seen
     uint64_t lost_samples;
+    uint64_t records; // of every kind, if it came from another tool's file
     bool truncated;
     bool failed;
 } Profile;

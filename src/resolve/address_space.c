@@ -43,7 +43,8 @@ bool address_space_map(AddressSpace *space, Mapping mapping, uint64_t *versions)
         pieces[count] = items[first];
         pieces[count++].end = mapping.start;
     }
-    pieces[count++] = mapping;
+    if (mapping.module)
+        pieces[count++] = mapping;
     if (first < end && items[end - 1].end > mapping.end) {
         Mapping rest = items[end - 1];
         rest.file_offset += mapping.end - rest.start;

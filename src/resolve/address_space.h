@@ -8,17 +8,24 @@ typedef struct {
     Module *module;
 } Mapping;
 
+typedef struct CodeVersions CodeVersions;
+
 typedef struct {
     VECTOR(Mapping) mappings; // in order, not overlapping
     // No two spaces share a version, and it changes whenever an address changes its meaning. So a
     // cache can key on it and never needs to be cleared.
     uint64_t version;
+
+    CodeVersions *code;               // from JIT compilers, or NULL; not owned
+    uint64_t code_generation;         // of the CodeSet that `code` was taken from
+    uint64_t valid_from, valid_until; // the times for which this version's answers hold
 } AddressSpace;
 
 void address_space_deinit(AddressSpace *space);
 MUST_CHECK bool address_space_copy(AddressSpace *empty, const AddressSpace *original);
 
-// Replaces whatever the mapping overlaps. `versions` counts the versions given out.
+// Replaces whatever the mapping overlaps; with nothing, if it has no module. `versions` counts the
+// versions given out.
 MUST_CHECK bool address_space_map(AddressSpace *space, Mapping mapping, uint64_t *versions);
 
 // NULL if nothing is mapped there.

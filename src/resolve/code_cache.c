@@ -6,6 +6,7 @@
 
 void code_cache_deinit(CodeCache *cache) {
     free(cache->rules.items);
+    code_set_deinit(&cache->versions);
 }
 
 static FrameRule rule_from_row(const UnwindRow *row, const Architecture *architecture) {
@@ -74,6 +75,13 @@ static bool find_row(const Module *module, uint64_t address, UnwindRow *row) {
 
 const CodePoint *code_cache_fill(CodeCache *cache, CodePoint *slot, const AddressSpace *space,
                                  uint64_t address, const Architecture *architecture) {
+    uint32_t compiled = space->code ? code_set_locate(&cache->versions, space->code, address,
+                                                      cache->profile, cache->modules->directories)
+                                    : 0;
+    if (compiled) {
+        *slot = (CodePoint){address, (uint32_t)space->version, compiled, {.kind = RULE_NONE}};
+        return slot;
+    }
     const Mapping *mapping = address_space_find(space, address);
     LocationRow row = {.address = address};
     if (!mapping || !address_in_module(cache, mapping, &row.address))

@@ -5,7 +5,7 @@
 // the rule of each instruction for all processes, so a binary is consulted once an instruction.
 #pragma once
 
-#include "resolve/address_space.h"
+#include "resolve/code_versions.h"
 #include "resolve/symboliser.h"
 
 typedef enum {
@@ -42,6 +42,7 @@ typedef struct {
     Profile *profile;
     Symboliser *symboliser;
     const ModuleSet *modules;
+    CodeSet versions;
 } CodeCache;
 
 void code_cache_deinit(CodeCache *cache);

@@ -47,6 +47,10 @@ void resolver_settle(Resolver *resolver) {
         waits_settle(&resolver->samples, task, resolver->profile->end_time);
 }
 
+uint64_t resolver_compiled_locations(const Resolver *resolver) {
+    return resolver->code.versions.located;
+}
+
 void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symboliser) {
     resolver_settle(resolver);
     waits_carry_over(&resolver->tasks, resolver->profile, resolver->code.symboliser, profile,
@@ -57,6 +61,7 @@ void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symbolise
     // Every id that was kept for speed belongs to the old profile.
     resolver->samples = (SampleWriter){.profile = profile};
     resolver->code.rules.count = 0;
+    resolver->code.versions.by_location.count = 0;
     memset(resolver->code.points, 0, sizeof resolver->code.points);
     size_t position = 0;
     for (Module *module; (module = map_next(&resolver->modules.by_key, &position));)
@@ -86,6 +91,15 @@ static bool add_mapping(Resolver *resolver, const MappingEvent *event) {
     return mapping.module && address_space_map(space, mapping, &resolver->tasks.space_versions);
 }
 
+static bool remove_mapping(Resolver *resolver, const UnmappingEvent *event) {
+    Process *process = map_get(&resolver->tasks.processes, event->pid);
+    if (!process && event->pid != PID_KERNEL)
+        return true;
+    return address_space_map(event->pid == PID_KERNEL ? &resolver->kernel : &process->space,
+                             (Mapping){.start = event->start, .end = event->start + event->size},
+                             &resolver->tasks.space_versions);
+}
+
 static void add_frame(Resolver *resolver, uint32_t location) {
     resolver->profile->failed |= !VECTOR_PUSH(&resolver->frames, location);
 }
@@ -96,6 +110,8 @@ static void add_kernel_frames(Resolver *resolver, const SampleEvent *sample) {
         const CodePoint *point = code_cache_find(&resolver->code, &resolver->kernel, address, NULL);
         if (point)
             add_frame(resolver, point->location);
+        else if (sample->frames_are_exact)
+            add_frame(resolver, code_cache_unknown_location(&resolver->code, address));
     }
     if (sample->in_kernel && resolver->frames.count == 0)
         add_frame(resolver, profile_marker_location(resolver->profile, MARKER_KERNEL));
@@ -124,11 +140,12 @@ static void collect_frames(Resolver *resolver, Process *process, const SampleEve
     resolver->frames.count = 0;
     add_kernel_frames(resolver, sample);
     Marker cut = MARKER_NO_STACK;
-    bool whole = sample->in_kernel;
+    bool whole = sample->in_kernel && !sample->lacks_callers;
     if (sample->user_frame_count) {
         add_walked_frames(resolver, process, sample);
         whole = sample->frames_are_whole;
-        cut = MARKER_NO_UNWIND_INFO;
+        if (!sample->lacks_callers)
+            cut = sample->stack_is_cut ? MARKER_STACK_TOO_DEEP : MARKER_NO_UNWIND_INFO;
     } else if (has_user_half(process, sample)) {
         whole = unwind(&resolver->code, &process->space, sample, &resolver->frames, &cut);
     }
@@ -163,7 +180,16 @@ static bool add_sample(Resolver *resolver, uint64_t time, const SampleEvent *sam
     Task *task = task_set_thread(&resolver->tasks, sample->pid, sample->tid);
     if (!task)
         return false;
+    CodeSet *versions = &resolver->code.versions;
+    AddressSpace *space = &task->process->space;
+    if (versions->generation)
+        code_set_enter(versions, space, sample->pid, time, &resolver->tasks.space_versions);
     collect_frames(resolver, task->process, sample);
+    if (space->code)
+        code_set_leave(versions, space);
+    if (space->code && !sample->frames_are_exact)
+        resolver->frames.count =
+            code_set_merge_borrowed(versions, resolver->frames.items, resolver->frames.count);
     SampleFacts facts = {sample->source, time,         sample->weight, intern_stack(resolver, task),
                          sample->cpu,    sample->state};
     if (sample->is_stop)
@@ -188,16 +214,31 @@ static bool end_thread(Resolver *resolver, uint64_t time, uint32_t tid) {
     return task_set_end_thread(&resolver->tasks, tid, time);
 }
 
+static const char *handler_name(Resolver *resolver, uint64_t address) {
+    Profile *profile = resolver->profile;
+    const CodePoint *point = code_cache_find(&resolver->code, &resolver->kernel, address, NULL);
+    LocationRow location = *profile_location(
+        profile, point ? point->location : code_cache_unknown_location(&resolver->code, address));
+    Binary *binary = symboliser_binary(resolver->code.symboliser, location.module);
+    const char *name = binary ? binary->format->symbol(binary, location.address).name : NULL;
+    if (name)
+        return name;
+    return profile_text(profile,
+                        profile_unnamed_frame(profile, location.module, location.address).function);
+}
+
 static bool add_interrupt(Resolver *resolver, uint64_t time, const InterruptEvent *interrupt) {
     static const SampleSource SOURCE = {.name = INTERRUPTS_EVENT, .unit = UNIT_INTERRUPT_TIME};
     Profile *profile = resolver->profile;
     Task *task = task_set_thread(&resolver->tasks, interrupt->pid, interrupt->tid);
     if (!task)
         return false;
+    const char *name =
+        interrupt->name ? interrupt->name : handler_name(resolver, interrupt->handler);
     // Its address only has to be the same in every segment.
-    uint64_t name = crc32_z(0, (const Bytef *)interrupt->name, strlen(interrupt->name));
-    StackRow stack = {0, profile_named_location(profile, interrupt->kind, MODULE_INTERRUPTS, name,
-                                                interrupt->name)};
+    uint64_t address = crc32_z(0, (const Bytef *)name, strlen(name));
+    StackRow stack = {
+        0, profile_named_location(profile, interrupt->kind, MODULE_INTERRUPTS, address, name)};
     sample_writer_add(&resolver->samples, task,
                       (SampleFacts){&SOURCE, time, interrupt->duration,
                                     profile_intern(profile, TABLE_STACKS, &stack), interrupt->cpu,
@@ -224,6 +265,10 @@ static bool apply(Resolver *resolver, const Event *event) {
         return add_interrupt(resolver, event->time, &event->interrupt);
     case EVENT_MAPPING:
         return add_mapping(resolver, &event->mapping);
+    case EVENT_UNMAPPING:
+        return remove_mapping(resolver, &event->unmapping);
+    case EVENT_CODE:
+        return code_set_add(&resolver->code.versions, &event->code);
     case EVENT_LOSS:
         resolver->profile->lost_samples += event->loss.samples;
         break;

@@ -17,5 +17,8 @@ EventSink resolver_sink(Resolver *resolver);
 // Makes samples of the waits that are still going on, up to the latest event. Call it at the end.
 void resolver_settle(Resolver *resolver);
 
+// How often an address was found to be in the code of an EVENT_CODE.
+uint64_t resolver_compiled_locations(const Resolver *resolver);
+
 // Sends later samples to another profile. What is known of the processes stays.
 void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symboliser);
