@@ -18,8 +18,11 @@ const Option READING_OPTIONS[] = {
     {"to", 0, "SECONDS", "Only until this long after the start."},
     {"focus", 0, "REGEX", "Only stacks with a function that matches."},
     {"ignore", 0, "REGEX", "Only stacks with no function that matches."},
-    {"idle", 0, NULL, "Keep the samples of idle CPUs, in files that have them."},
+    {"idle", 0, NULL, "Keep an ETL file's samples of idle CPUs."},
+    {"off-cpu", 0, NULL, "Add the waits in an ETL file's context switches, as --by state does."},
+    {"managed", 0, NULL, "Only a nettrace file's samples in managed code."},
     {"symbols", 0, "DIR", "Look for debug files here. May be repeated."},
+    {"jit", 0, "FILE", "Name JIT code by a perf map, jitdump or nettrace file. May be repeated."},
     {0},
 };
 
@@ -47,7 +50,6 @@ static Error *parse_filter(Reading *reading, const Arguments *arguments, Filter 
     filter->thread = arguments_value(arguments, "thread");
     filter->container = arguments_value(arguments, "container");
     filter->event = arguments_value(arguments, "event");
-    filter->idle = arguments_has(arguments, "idle");
     TRY(parse_pids(reading, arguments, filter));
     TRY(arguments_time(arguments, "from", &filter->from));
     TRY(arguments_time(arguments, "to", &filter->to));
@@ -64,11 +66,23 @@ static Error *parse_filter(Reading *reading, const Arguments *arguments, Filter 
 
 static Error *open_profile(Reading *reading, const Arguments *arguments) {
     TextList directories = {0};
+    TextList jit_paths = {0};
     Error *error = reading_symbol_directories(arguments, &directories);
-    OpenOptions options = {.symbols = {.items = directories.items, .count = directories.count}};
+    if (!error)
+        error = arguments_values(arguments, "jit", &jit_paths);
+    const char *keys = arguments_value(arguments, "by");
+    OpenOptions options = {
+        .symbols = {.items = directories.items, .count = directories.count},
+        .jit_paths = jit_paths.items,
+        .jit_count = jit_paths.count,
+        .idle = arguments_has(arguments, "idle"),
+        .waits = arguments_has(arguments, "off-cpu") || (keys && strstr(keys, "state")),
+        .managed_only = arguments_has(arguments, "managed"),
+    };
     if (!error)
         error = import_open(reading->path, &options, &reading->profile);
     free(directories.items);
+    free(jit_paths.items);
     return error;
 }
 

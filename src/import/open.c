@@ -1,51 +1,127 @@
 #include "import/open.h"
 
+#include "import/etl/etl_import.h"
+#include "import/formats.h"
+#include "import/jit/jit_files.h"
+#include "import/nettrace/nettrace_import.h"
+#include "import/perf/perf_import.h"
 #include "profile/evp_reader.h"
-#include "resolve/symboliser.h"
+#include "resolve/resolver.h"
 
-static const char *what_it_looks_like(const File *file) {
-    static const struct {
-        const char *magic, *description;
-    } KNOWN[] = {
-        {"PERFILE2", "perf.data, which this everprof cannot read"},
-        {"\177ELF", "a program; to profile it, type: everprof record -- PROGRAM"},
-        {"PK\3\4", "a zip archive"},
-        {"\37\213", "gzip data"},
-    };
-    char start[16] = {0};
-    size_t size = MIN_OF(file_identity(file).size, sizeof start);
-    if (size == 0)
-        return "an empty file";
-    if (!file_read(file, 0, start, size))
-        return "a file that cannot be read";
-    for (size_t i = 0; i < COUNT_OF(KNOWN); i++)
-        if (memcmp(start, KNOWN[i].magic, strlen(KNOWN[i].magic)) == 0)
-            return KNOWN[i].description;
-    return memchr(start, 0, size) ? "binary data" : "text";
+static Error *emit_jit_code(const Trace *trace, const char *path, EventSink sink) {
+    uint64_t records;
+    bool truncated;
+    if (trace->format == FORMAT_NETTRACE)
+        return nettrace_import(trace->file, NETTRACE_CODE_ONLY, sink, &records, &truncated);
+    if (trace->file && jitdump_recognise(trace->file))
+        return jitdump_import(trace->file, sink);
+    if (trace->file && (perf_map_recognise(trace->file) || file_identity(trace->file).size == 0))
+        return perf_map_import(trace->file, path, sink);
+    return error_create("it is not a perf map, a jitdump or a nettrace file");
 }
 
-static Error *read_file(const File *file, const OpenOptions *options, Profile *profile) {
-    if (!evp_recognise(file))
-        return error_create("not a trace: it looks like %s", what_it_looks_like(file));
-    TRY(evp_read(file, profile));
-    if (options->symbols.count)
-        TRY(symboliser_improve(profile, options->symbols));
+static Error *read_jit_file(const char *path, EventSink sink) {
+    File *file;
+    TRY(file_open(path, &file));
+    Trace trace;
+    Error *error = trace_init(&trace, file);
+    if (!error)
+        error = emit_jit_code(&trace, path, sink);
+    trace_deinit(&trace);
+    file_release(file);
+    return error ? error_wrap(error, "--jit %s", path) : NULL;
+}
+
+static Error *emit_events(const Trace *trace, const OpenOptions *options, EventSink sink,
+                          Profile *profile) {
+    for (size_t i = 0; i < options->jit_count; i++)
+        TRY(read_jit_file(options->jit_paths[i], sink));
+    if (trace->format == FORMAT_PERF)
+        return perf_import(trace->file, sink, &profile->records, &profile->truncated);
+    if (trace->format == FORMAT_ETL)
+        return etl_import(trace->file, (EtlOptions){options->idle, options->waits}, sink,
+                          &profile->records, &profile->truncated);
+    return nettrace_import(trace->file,
+                           options->managed_only ? NETTRACE_MANAGED_SAMPLES : NETTRACE_ALL_SAMPLES,
+                           sink, &profile->records, &profile->truncated);
+}
+
+static Error *read_foreign(const Trace *trace, const OpenOptions *options, Profile *profile) {
+    Symboliser *symboliser;
+    TRY(symboliser_create(profile, &symboliser));
+    Resolver *resolver = NULL;
+    Error *error = resolver_create(profile, symboliser, options->symbols, &resolver);
+    if (!error)
+        error = emit_events(trace, options, resolver_sink(resolver), profile);
+    if (!error) {
+        resolver_settle(resolver);
+        symboliser_finish(symboliser);
+        if (options->jit_count && resolver_compiled_locations(resolver) == 0)
+            profile_add_note(profile, "jit_unused",
+                             "No sample is in the code that --jit names. The files must be of one "
+                             "run, agree on its pid, and share a clock (perf record -k mono).");
+    }
+    resolver_destroy(resolver);
+    symboliser_destroy(symboliser);
+    return error;
+}
+
+static Error *read_own(const Trace *trace, const OpenOptions *options, Profile *profile) {
+    if (options->jit_count)
+        return error_usage("--jit is for another tool's trace; this file has its names already");
+    TRY(evp_read(trace->file, profile));
+    return options->symbols.count ? symboliser_improve(profile, options->symbols) : NULL;
+}
+
+static void note_archive(const Trace *trace, Profile *profile) {
+    profile->truncated |= trace->is_damaged;
+    if (trace->is_damaged)
+        profile_add_note(profile, "damaged_archive",
+                         "The zip archive is cut or damaged, so %s may be incomplete or wrong. "
+                         "Copy the archive again.",
+                         trace->entry_name);
+    if (trace->other_traces)
+        profile_add_note(profile, "several_traces",
+                         "The zip archive holds %zu traces, and only the largest, %s, was read. "
+                         "Unzip it to read another.",
+                         trace->other_traces + 1, trace->entry_name);
+}
+
+static Error *read_trace(Trace *trace, OpenOptions options, Profile *profile) {
+    if (trace->format == FORMAT_UNKNOWN)
+        return error_create("not a trace: it looks like %s", trace_what_it_looks_like(trace));
+    if (options.managed_only && trace->format != FORMAT_NETTRACE)
+        return error_usage("--managed is for nettrace files, whose samples are of wall time");
+    if (trace->zip.file) {
+        options.symbols.open_bundled = trace_open_bundled;
+        options.symbols.context = trace;
+    }
+    profile->format = trace_format_name(trace->format);
+    TRY((trace->format == FORMAT_EVP ? read_own : read_foreign)(trace, &options, profile));
+    note_archive(trace, profile);
     profile_name_remaining(profile);
     return profile_check(profile);
+}
+
+Error *import_open_file(File *file, const OpenOptions *options, Profile **profile) {
+    Profile *opened;
+    TRY(profile_create(&opened));
+    Trace trace;
+    Error *error = trace_init(&trace, file);
+    if (!error)
+        error = read_trace(&trace, *options, opened);
+    trace_deinit(&trace);
+    if (error)
+        profile_destroy(opened);
+    else
+        *profile = opened;
+    return error;
 }
 
 Error *import_open(const char *path, const OpenOptions *options, Profile **profile) {
     File *file;
     TRY(file_open(path, &file));
-    Profile *opened = NULL;
-    Error *error = profile_create(&opened);
-    if (!error)
-        error = read_file(file, options, opened);
+    Error *error = import_open_file(file, options, profile);
     file_release(file);
-    if (error) {
-        profile_destroy(opened);
-        return error_wrap(error, "%s", path);
-    }
-    *profile = opened;
-    return NULL;
+    return error ? error_wrap(error, "%s", path) : NULL;
 }

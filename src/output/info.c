@@ -76,6 +76,8 @@ void info_print(const Terminal *terminal, const Selection *selection, const Heal
             print_fact(terminal, PROPERTIES[i], value);
     }
     print_fact(terminal, "duration", prose_duration(profile->end_time - profile->start_time).text);
+    if (profile->records)
+        print_fact(terminal, "records", prose_count(profile->records).text);
     print_events(terminal, profile);
     print_containers(terminal, profile);
     print_fact(terminal, "samples", prose_count(health->samples).text);
@@ -112,6 +114,7 @@ void info_write_json(FILE *stream, const Selection *selection, const Health *hea
     json_text(&json, "format", profile->format);
     for (size_t i = 0; i < COUNT_OF(PROPERTIES); i++)
         json_text(&json, PROPERTIES[i], profile_property(profile, PROPERTIES[i]));
+    json_unsigned(&json, "records", profile->records);
     json_unsigned(&json, "samples", health->samples);
     json_unsigned(&json, "lost", profile->lost_samples);
     json_unsigned(&json, "complete_stacks", health->complete_stacks);

@@ -86,13 +86,28 @@ static bool count_samples(Health *health, const Selection *selection) {
     return true;
 }
 
-static bool note_cuts(Health *health) {
+// Another tool walked these stacks, so what our own recorder needs is beside the point.
+static const char *cut_message(const Profile *profile, Marker cut) {
+    bool is_etl = strcmp(profile->format, "etl") == 0;
+    if (cut == MARKER_STACK_TOO_DEEP && (is_etl || strcmp(profile->format, "nettrace") == 0))
+        return "were deeper than the tracer goes, so their outermost callers are missing. Their "
+               "own function is still right.";
+    if (cut == MARKER_NO_UNWIND_INFO && is_etl)
+        return "stop short of their thread's start, in code that Windows could not walk: JIT code "
+               "before Windows 8, or 32-bit code without frame pointers (build it with /Oy-).";
+    if (cut == MARKER_NO_STACK && is_etl)
+        return "were not recorded, or lack their user half. If that is most of them, record with "
+               "stacks, as 'wpr -start CPU' does.";
+    return CUTS[cut].message;
+}
+
+static bool note_cuts(Health *health, const Profile *profile) {
     for (int cut = 0; cut < MARKER_CUT_COUNT; cut++) {
         if (health->cut_stacks[cut] == 0)
             continue;
         Buffer message = {0};
         buffer_printf(&message, "%" PRIu64 " of %" PRIu64 " stacks %s", health->cut_stacks[cut],
-                      health->samples, CUTS[cut].message);
+                      health->samples, cut_message(profile, (Marker)cut));
         if (!add_note(health, CUTS[cut].code, health->cut_stacks[cut], &message))
             return false;
     }
@@ -123,8 +138,17 @@ static bool note_unnamed(Health *health, const Profile *profile, ModuleKind kind
     return add_note(health, code, samples, &message);
 }
 
+static bool has_note(const Health *health, const char *code) {
+    for (size_t i = 0; i < health->notes.count; i++)
+        if (strcmp(health->notes.items[i].code, code) == 0)
+            return true;
+    return false;
+}
+
 static bool note_lost_samples(Health *health, const Profile *profile) {
-    if (profile->lost_samples == 0)
+    // Another tool's losses have other remedies, which its importer gives.
+    if (profile->lost_samples == 0 || has_note(health, "lost_events") ||
+        has_note(health, "lost_samples"))
         return true;
     Buffer message = {0};
     buffer_printf(&message,
@@ -146,21 +170,30 @@ static bool copy_notes(Health *health, const Profile *profile) {
     return true;
 }
 
+static const char *symbols_remedy(const Profile *profile) {
+    if (strcmp(profile->format, "etl") == 0)
+        return "Give the directory of their PDBs to --symbols, or name a symbol server in "
+               "_NT_SYMBOL_PATH. 'everprof info' lists the GUID and age of each.";
+    return "Install their debug packages, and record again or add --symbols /usr/lib/debug.";
+}
+
 Error *health_init(Health *health, const Selection *selection) {
     const Profile *profile = selection->profile;
     *health = (Health){.samples = selection->total.samples};
     bool done =
         count_samples(health, selection) && copy_notes(health, profile) &&
-        note_lost_samples(health, profile) && note_cuts(health) &&
-        note_unnamed(
-            health, profile, MODULE_NATIVE, "missing_symbols", "functions with no symbol",
-            "Install their debug packages, and record again or add --symbols /usr/lib/debug.") &&
+        note_lost_samples(health, profile) && note_cuts(health, profile) &&
+        note_unnamed(health, profile, MODULE_NATIVE, "missing_symbols", "functions with no symbol",
+                     symbols_remedy(profile)) &&
         note_unnamed(
             health, profile, MODULE_UNREADABLE, "unreadable_binary",
             "files that could not be read as binaries",
             "They were deleted at once, are not readable by the recorder, or are not ELF.") &&
-        note_unnamed(health, profile, MODULE_JIT, "unnamed_jit_code", "code that is in no file",
-                     "A JIT compiler made it, and gave no names for it.");
+        note_unnamed(
+            health, profile, MODULE_JIT, "unnamed_jit_code", "code that is in no file",
+            strcmp(profile->format, "perf") == 0
+                ? "A JIT compiler made it; give its perf map, jitdump or nettrace file to --jit."
+                : "A JIT compiler made it, and gave no names for it.");
     return done ? NULL : error_no_memory();
 }
 

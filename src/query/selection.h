@@ -12,7 +12,6 @@ typedef struct {
     const char *container; // its name, or the start of its id
     const char *event;     // by default the first
     bool all_events;       // unless `event` is given
-    bool idle;             // keep the samples of ETL's idle threads
     uint64_t from, to;     // since the start of the recording; `to` is 0 for no end
     const Pattern *focus;  // keep the stacks with such a function
     const Pattern *ignore; // drop them

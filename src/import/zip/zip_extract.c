@@ -1,0 +1,149 @@
+#include "import/zip/zip.h"
+
+#include "base/scratch_file.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+enum {
+    METHOD_STORED = 0,
+    METHOD_DEFLATED = 8,
+    IS_ENCRYPTED = 1,
+    LOCAL_LENGTHS_AT = 26,
+    PEEK_SIZE = 512,
+    INPUT_STEP = 32 << 10,
+    OUTPUT_STEP = 256 << 10,
+    LARGEST_IN_MEMORY = 128 << 20,
+    // A small trace can be nearly all padding. A large one never packs as well as this.
+    HIGHEST_RATIO = 200,
+};
+
+typedef struct {
+    const File *file;
+    uint64_t offset, end; // of the stored bytes that are left
+    bool is_deflated;
+    z_stream stream;
+    uint8_t input[INPUT_STEP];
+    bool has_ended, is_damaged;
+} Expansion;
+
+static Error *expansion_init(Expansion *expansion, const Zip *zip, const ZipEntry *entry) {
+    if (entry->flags & IS_ENCRYPTED)
+        return error_create("%s in the zip archive is encrypted; unzip it first", entry->name);
+    if (entry->method != METHOD_STORED && entry->method != METHOD_DEFLATED)
+        return error_create("%s in the zip archive is packed by method %u, not by deflate; unzip "
+                            "it first",
+                            entry->name, entry->method);
+    uint64_t file_size = file_identity(zip->file).size;
+    uint16_t lengths[2];
+    if (entry->header_offset > file_size ||
+        !file_read(zip->file, entry->header_offset + LOCAL_LENGTHS_AT, lengths, sizeof lengths))
+        return error_create("%s is missing from the zip archive", entry->name);
+    uint64_t offset =
+        entry->header_offset + LOCAL_LENGTHS_AT + sizeof lengths + lengths[0] + lengths[1];
+    offset = MIN_OF(offset, file_size);
+    *expansion = (Expansion){
+        .file = zip->file,
+        .offset = offset,
+        .end = offset + MIN_OF(entry->stored_size, file_size - offset),
+        .is_deflated = entry->method == METHOD_DEFLATED,
+    };
+    return inflateInit2(&expansion->stream, -MAX_WBITS) == Z_OK ? NULL : error_no_memory();
+}
+
+static size_t read_stored(Expansion *expansion, uint8_t *out, size_t room) {
+    size_t size = MIN_OF(room, expansion->end - expansion->offset);
+    if (!file_read(expansion->file, expansion->offset, out, size))
+        return 0;
+    expansion->offset += size;
+    return size;
+}
+
+// Gives less than `room` only at the end.
+static size_t expand(Expansion *expansion, uint8_t *out, size_t room) {
+    if (!expansion->is_deflated)
+        return read_stored(expansion, out, room);
+    z_stream *stream = &expansion->stream;
+    stream->next_out = out;
+    stream->avail_out = (uInt)room;
+    while (stream->avail_out && !expansion->has_ended) {
+        if (stream->avail_in == 0) {
+            stream->next_in = expansion->input;
+            stream->avail_in = (uInt)read_stored(expansion, expansion->input, INPUT_STEP);
+        }
+        int status = inflate(stream, Z_NO_FLUSH);
+        expansion->has_ended = status != Z_OK;
+        expansion->is_damaged = status != Z_OK && status != Z_STREAM_END;
+    }
+    return room - stream->avail_out;
+}
+
+Error *zip_peek(const Zip *zip, const ZipEntry *entry, File **start) {
+    Expansion expansion = {0};
+    TRY(expansion_init(&expansion, zip, entry));
+    expansion.end = MIN_OF(expansion.end, expansion.offset + 8 * PEEK_SIZE);
+    Buffer bytes = {0};
+    uint8_t *room = buffer_reserve(&bytes, PEEK_SIZE);
+    if (room)
+        bytes.size = expand(&expansion, room, PEEK_SIZE);
+    inflateEnd(&expansion.stream);
+    *start = file_from_memory(&bytes);
+    return *start ? NULL : error_no_memory();
+}
+
+static Error *refuse_bomb(const ZipEntry *entry, uint64_t size, uint64_t stored_size) {
+    if (size <= LARGEST_IN_MEMORY || size / HIGHEST_RATIO <= stored_size)
+        return NULL;
+    return error_create("%s would grow from %" PRIu64 " to %" PRIu64 " bytes, which looks like a "
+                        "zip bomb; if it is not, unzip it first",
+                        entry->name, stored_size, size);
+}
+
+// Leaves the contents in `memory`, or in `*spill` if they are large.
+static Error *expand_all(Expansion *expansion, const ZipEntry *entry, Buffer *memory, FILE **spill,
+                         bool *is_whole) {
+    uint64_t start = expansion->offset;
+    bool is_known = entry->size != ZIP_UNKNOWN_SIZE;
+    if (is_known)
+        TRY(refuse_bomb(entry, entry->size, MIN_OF(entry->stored_size, UINT64_MAX / 2)));
+    uint64_t total = 0;
+    uLong checksum = 0;
+    for (size_t count = OUTPUT_STEP; count == OUTPUT_STEP;) {
+        uint8_t *room = buffer_reserve(memory, OUTPUT_STEP);
+        if (!room)
+            return error_no_memory();
+        count = expand(expansion, room, MIN_OF(OUTPUT_STEP, entry->size - total));
+        checksum = crc32_z(checksum, room, count);
+        memory->size += count;
+        total += count;
+        TRY(refuse_bomb(entry, total, expansion->offset - start));
+        if (!*spill && (is_known ? entry->size : total) > LARGEST_IN_MEMORY)
+            TRY(scratch_file_create(spill));
+        if (*spill && fwrite(memory->data, 1, memory->size, *spill) != memory->size)
+            break;
+        if (*spill)
+            memory->size = 0;
+    }
+    *is_whole = !expansion->is_damaged &&
+                (!is_known || (total == entry->size && checksum == entry->checksum));
+    return NULL;
+}
+
+Error *zip_extract(const Zip *zip, const ZipEntry *entry, File **contents, bool *is_whole) {
+    Expansion expansion = {0};
+    TRY(expansion_init(&expansion, zip, entry));
+    Buffer memory = {0};
+    FILE *spill = NULL;
+    Error *error = expand_all(&expansion, entry, &memory, &spill, is_whole);
+    inflateEnd(&expansion.stream);
+    if (!error && spill) {
+        error = scratch_file_reopen(spill, contents);
+    } else if (!error) {
+        *contents = file_from_memory(&memory);
+        error = *contents ? NULL : error_no_memory();
+    }
+    if (spill)
+        fclose(spill);
+    buffer_deinit(&memory);
+    return error;
+}
