@@ -57,3 +57,4 @@ endif()
 install(TARGETS everprof)
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -5,6 +5,8 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 TEST_FLAGS ?=
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 
 MAKEFLAGS += --no-print-directory
 
@@ -14,7 +16,7 @@ define cmake_build
 	@cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
-.PHONY: all demo test test-sanitized static bench lint format install clean
+.PHONY: all demo test test-sanitized static bench fuzz lint format install clean
 
 all:
 	$(call cmake_build,$(BUILD),,everprof)
@@ -42,6 +44,12 @@ bench:
 	@scripts/setup.sh bench
 	@$(MAKE) all
 	$(PYTHON) -m bench $(BUILD)/everprof $(BENCH_FLAGS)
+
+fuzz:
+	@scripts/setup.sh fuzz
+	$(call cmake_build,$(BUILD)/fuzzing,-DCMAKE_C_COMPILER=clang -DEVERPROF_SANITIZE=ON \
+		-DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link,fuzzers)
+	@PYTHON=$(PYTHON) fuzz/run.sh $(BUILD)/fuzzing $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/setup.sh lint

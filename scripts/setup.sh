@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the packages that a job needs, on Debian and Ubuntu. Elsewhere it lists them.
-# Usage: setup.sh build|demo|test|guest|bench|lint...
+# Usage: setup.sh build|demo|test|guest|bench|fuzz|lint...
 set -eu
 
 build="gcc libc6-dev make cmake libdw-dev libelf-dev libiberty-dev libdeflate-dev libzstd-dev
@@ -10,6 +10,7 @@ test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-ut
       libc6-dbg linux-perf util-linux mount crun podman busybox-static"
 guest="python3 python3-pytest qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross cpio"
 bench="python3 g++ xz-utils sqlite3 linux-perf util-linux"
+fuzz="python3 clang libclang-rt-dev"
 lint="git clang-format clang-tidy shellcheck flake8 mypy libcmocka-dev"
 
 wanted=$build
@@ -20,6 +21,7 @@ for job in "$@"; do
     test) wanted="$wanted $test" ;;
     guest) wanted="$wanted $guest" ;;
     bench) wanted="$wanted $bench" ;;
+    fuzz) wanted="$wanted $fuzz" ;;
     lint) wanted="$wanted $lint" ;;
     *) echo "setup.sh: unknown job '$job'" >&2 && exit 2 ;;
     esac

@@ -1,0 +1,15 @@
+# One libFuzzer program for each *_fuzz.c. The other files are helpers that all of them share.
+file(GLOB TARGETS CONFIGURE_DEPENDS *_fuzz.c)
+file(GLOB HELPERS CONFIGURE_DEPENDS *.c)
+list(FILTER HELPERS EXCLUDE REGEX "_fuzz\\.c$")
+
+add_library(fuzz_helpers STATIC ${HELPERS})
+target_link_libraries(fuzz_helpers PUBLIC everprof_core)
+add_custom_target(fuzzers)
+foreach(source ${TARGETS})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE fuzz_helpers)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+endforeach()

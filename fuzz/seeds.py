@@ -1,0 +1,113 @@
+"""Writes the first inputs of each fuzz target: seeds.py DIRECTORY."""
+
+import io
+import struct
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "tests"))
+
+from etl_file import CLR, CLR_RUNDOWN, IMAGE_ID, KERNEL, Etl  # noqa: E402
+from etl_file import map_payload, method_payload, module_payload  # noqa: E402
+from nettrace_file import TEXT, VARIABLE, Nettrace, sized  # noqa: E402
+
+SHARED = ROOT.parent / "shared" / "traces"
+FROM_SHARED = {
+    "etl": ["etl/*.etl"],
+    "zip": ["etl/gc*.zip"],
+    "nettrace": ["dotnet/tiers/*.nettrace"],
+    "portable_pdb": ["dotnet/tiers/*.pdb", "dotnet/tiers/*.dll"],
+    "jit": ["dotnet/tiers/*.map", "dotnet/tiers/*.dump"],
+    "perf": ["perf/*.data"],
+}
+LARGEST_SEED = 32 << 10
+CLR_EVENTS = [(152, module_payload("a.dll", "a.pdb", CLR)), (143, method_payload(1, 0x5000, "A.B")),
+              (190, map_payload(1, [(0, 0), (4, 8)], il_version=0))]
+
+
+def etl(pointer_size, compressed):
+    trace = Etl(pointer_size)
+    kernel = KERNEL if pointer_size == 8 else 1 << 31
+    trace.process(1, 8, "a.exe", kind=1)
+    trace.thread(2, 8, 12, "main")
+    trace.image(3, 8, 0x10000, "ntdll.dll")
+    trace.image(3, 0, kernel, "nt.exe")
+    trace.classic(3, IMAGE_ID, 36, trace.pack("PI20x", 0x10000, 8) + b"a.pdb\0")
+    trace.interval(4, 10000)
+    for number, payload in CLR_EVENTS:
+        trace.event(5, 8, CLR, number, payload, container=CLR)
+    trace.sample(6, 12, kernel + 1)
+    trace.stack(7, 6, 8, 12, [kernel + 1, kernel + 2])
+    trace.switch(8, 12, 0)
+    trace.ready(9, 12, cpu=1)
+    trace.switch(10, 0, 12, cpu=1)
+    trace.stack(11, 10, 8, 12, [7], hook=0x1826)
+    trace.key(12, 7, [0x5001, 0x10001])
+    trace.interrupt(13, 1, kernel + 3)
+    trace.kernel(15, 0x525, trace.pack("q16I16xHI", 14, *[12] * 16, 4, 1 << 15 | 2))
+    trace.kernel(16, 0xF2F, trace.pack("PIHH", 0x5002, 12, 2, 0))
+    trace.event(17, 8, CLR_RUNDOWN, 144, method_payload(2, 0x5000, "A.C", 1))
+    trace.image(18, 8, 0x10000, "ntdll.dll", kind=2)
+    trace.thread(19, 8, 12, kind=2)
+    trace.process(20, 8, "a.exe", kind=2)
+    return trace.contents(1024, compressed)
+
+
+def nettrace(compressed):
+    trace = Nettrace(compressed)
+    trace.thread(1, 77, 78, "main")
+    for number, payload in CLR_EVENTS:
+        trace.event(trace.kind("Microsoft-Windows-DotNETRuntime", number, version=2), 1, payload)
+    trace.event(trace.kind("Microsoft-DotNETCore-SampleProfiler", 0), 2, b"\2\0\0\0", [0x5001])
+    for name in ("ProcessCreate", "ProcessMapping", "ProcessSymbol"):
+        kind = trace.kind("Universal.System", 1, name, StartAddress=VARIABLE, EndAddress=VARIABLE,
+                          Name=TEXT, FileName=TEXT)
+        trace.event(kind, 3, b"\1\x7f" + sized(b"a") * 2)
+    trace.event(trace.kind("Universal.Events", 1, "cpu", Value=VARIABLE), 4, b"\1", [2])
+    trace.block(8, struct.pack("<IIBB", 1, 1, 0x8A, 1))
+    trace.block(4, struct.pack("<qIIBB", 5, 3, 1, 1, 9))
+    return trace.contents()
+
+
+def zipped(contents, method):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", method) as writer:
+        writer.writestr("symbols\\a.pdb", "BSJB")
+        with writer.open("a.etl", "w", force_zip64=True) as entry:
+            entry.write(contents)
+    return archive.getvalue()
+
+
+def evp_chunks():
+    """In the form that evp_fuzz.c packs: one row in each table, and one sample."""
+    tables = {"MODU": [1, 1, 0, 0, 0], "FRAM": [1, 1, 1, 0, 0], "LOCA": [1, 1], "STAK": [0, 1],
+              "CNTR": [1] * 5, "PROC": [1] * 4, "THRD": [1] * 3, "SOUR": [1, 0, 0],
+              "CTXT": [1, 1, 0, 0], "NOTE": [1, 1], "PROP": [1, 1], "NAME": [1, 1],
+              "SAMP": [1] * 4}
+    chunks = [("SEGM", b""), ("STRS", b"a\0"),
+              *((tag, bytes([1, len(row), *(2 * value for value in row)])) for tag, row in tables.items()),
+              ("SPAN", bytes([1, 3, 2, 4, 0])), ("DONE", b"")]
+    return b"".join(tag.encode() + sized(contents) for tag, contents in chunks)
+
+
+def main(directory):
+    seeds = {
+        "etl": [etl(8, False), etl(4, True)],
+        "nettrace": [nettrace(True), nettrace(False)],
+        "zip": [zipped(etl(8, True), method)
+                for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)],
+        "evp": [evp_chunks()],
+    }
+    for target, patterns in FROM_SHARED.items():
+        paths = [path for pattern in patterns for path in sorted(SHARED.glob(pattern))]
+        seeds.setdefault(target, []).extend(path.read_bytes()[:LARGEST_SEED] for path in paths)
+    for target, inputs in seeds.items():
+        (directory / target).mkdir(parents=True, exist_ok=True)
+        for number, contents in enumerate(inputs):
+            (directory / target / f"seed-{number}").write_bytes(contents)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
