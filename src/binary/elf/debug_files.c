@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/this_system.h"
+#include "binary/store/symbol_servers.h"
 
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -53,13 +54,28 @@ static bool belongs(const Finder *finder, const ElfFile *candidate) {
            (finder->has_checksum && checksum_matches(candidate->file, finder->checksum));
 }
 
-// Consumes `file`, which may be NULL.
-static void try_file(Finder *finder, File *file) {
-    ElfFile *candidate = elf_file_open(file);
+static bool take(void *context, File *file) {
+    Finder *finder = context;
+    ElfFile *candidate = elf_file_open(file_retain(file));
     if (candidate && belongs(finder, candidate))
         finder->found = candidate;
     else
         elf_file_close(candidate);
+    return finder->found != NULL;
+}
+
+// Consumes `file`, which may be NULL.
+static void try_file(Finder *finder, File *file) {
+    take(finder, file);
+    file_release(file);
+}
+
+static void try_servers(Finder *finder, const char *label) {
+    WantedFile wanted = {finder->wants_code ? "executable" : "debuginfo", finder->build_id, "",
+                         take, finder};
+    if (!finder->found)
+        symbol_servers_find_elf(finder->search->directories.servers, &wanted,
+                                text_base_name(label));
 }
 
 PRINTF_LIKE(3, 4)
@@ -125,6 +141,7 @@ ElfFile *debug_files_find(const DebugSearch *search, const char *build_id, const
         try_path(&finder, search->root, "%.*s.debug/%s", length, search->path, name);
         try_path(&finder, search->root, SYSTEM_DIRECTORY "%.*s%s", length, search->path, name);
     }
+    try_servers(&finder, search->path);
     buffer_deinit(&link);
     return finder.found;
 }
@@ -145,6 +162,7 @@ ElfFile *debug_files_find_shared(const DebugSearch *search, const ElfFile *debug
         int length = name[0] == '/' ? 0 : directory_length(debug_path);
         try_path(&finder, search->root, "%.*s%s", length, debug_path, name);
         try_path(&finder, NULL, "%.*s%s", length, debug_path, name);
+        try_servers(&finder, name);
     }
     buffer_deinit(&link);
     buffer_deinit(&build_id);
@@ -172,6 +190,7 @@ static void try_copies(Finder *finder) {
         this_system_vdso(&image);
         try_file(finder, file_from_memory(&image));
     }
+    try_servers(finder, search->path);
 }
 
 ElfFile *debug_files_find_binary(const DebugSearch *search, const char *build_id) {
