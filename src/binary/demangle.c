@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "binary/demangle_guard.h"
+#include "binary/undecorate.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -75,8 +76,9 @@ static size_t length_without_suffixes(const char *symbol) {
 }
 
 void demangle(const char *symbol, Buffer *out) {
-    size_t length = length_without_suffixes(symbol);
-    bool demangled = false;
+    // Microsoft's names are full of the character that starts a version in others.
+    size_t length = symbol[0] == '?' ? strlen(symbol) : length_without_suffixes(symbol);
+    bool demangled = undecorate(symbol, out);
     if (length < LONGEST_MANGLED &&
         (text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R"))) {
         char mangled[LONGEST_MANGLED];

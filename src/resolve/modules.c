@@ -4,6 +4,7 @@
 #include "binary/elf/elf_binary.h"
 #include "binary/elf/foreign_elf.h"
 #include "binary/kernel_symbols.h"
+#include "binary/pe/pe_binary.h"
 
 #include <stdlib.h>
 
@@ -97,6 +98,9 @@ Binary *module_binary(const ModuleSet *set, Module *module) {
         module->binary = kernel_symbols_open();
     else if (module->kind == MAPPING_FOREIGN_ELF)
         module->binary = open_foreign_elf(module, &search);
+    else if (module->kind == MAPPING_FOREIGN_PE)
+        module->binary = pe_binary_find(
+            (PeIdentity){module->build_id, module->debug_name, module->size}, &search);
     else if (module->file)
         module->binary = elf_binary_open(module->file, &search);
     return module->binary;

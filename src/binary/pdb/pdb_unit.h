@@ -1,0 +1,15 @@
+// The procedures, lines and inlined calls of one object file in a PDB.
+#pragma once
+
+#include "binary/binary.h"
+#include "binary/pdb/pdb_layout.h"
+#include "binary/pdb/pdb_names.h"
+
+typedef struct PdbUnit PdbUnit;
+
+// NULL when memory runs out. A damaged unit holds what came before the damage.
+PdbUnit *pdb_unit_create(const Msf *msf, const PdbLayout *layout, PdbUnitPlace place);
+void pdb_unit_destroy(PdbUnit *unit);
+
+Symbol pdb_unit_procedure(const PdbUnit *unit, uint64_t address);
+void pdb_unit_sources(const PdbUnit *unit, PdbNames *names, uint64_t address, SourceFrames *frames);
