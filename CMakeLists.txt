@@ -3,7 +3,7 @@ project(everprof VERSION 0.1.0 LANGUAGES C)
 
 option(EVERPROF_WERROR "Treat warnings as errors" OFF)
 option(EVERPROF_SANITIZE "Build with ASan and UBSan" OFF)
-option(EVERPROF_STATIC "Link everything into one file" OFF)
+set(EVERPROF_LIBRARY_ROOT "" CACHE PATH "Unpacked Debian packages to cross-compile against")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -20,19 +20,16 @@ if(EVERPROF_SANITIZE)
     add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
 endif()
-if(EVERPROF_STATIC)
-    set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+if(EVERPROF_LIBRARY_ROOT)
+    include_directories(SYSTEM ${EVERPROF_LIBRARY_ROOT}/usr/include
+                        ${EVERPROF_LIBRARY_ROOT}/usr/include/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+    link_directories(${EVERPROF_LIBRARY_ROOT}/usr/lib/${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
 endif()
 
+# scripts/setup.sh installs or lists their packages. They go by name, so that the static program
+# gets the static ones from the same objects.
 find_package(Threads REQUIRED)
-set(LIBRARIES Threads::Threads)
-foreach(name expat dw elf iberty deflate zstd lzma z)
-    find_library(LIBRARY_${name} ${name})
-    if(NOT LIBRARY_${name})
-        message(FATAL_ERROR "lib${name} is missing; scripts/setup.sh installs or lists the packages.")
-    endif()
-    list(APPEND LIBRARIES ${LIBRARY_${name}})
-endforeach()
+set(LIBRARIES Threads::Threads jansson expat dw elf iberty deflate zstd lzma z)
 
 # Platforms are chosen by file: a folder named after a processor builds only for it.
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -49,11 +46,15 @@ add_library(everprof_core STATIC ${CORE_SOURCES})
 target_include_directories(everprof_core PUBLIC src)
 target_link_libraries(everprof_core PUBLIC ${LIBRARIES})
 
-add_executable(everprof ${CLI_SOURCES})
-target_link_libraries(everprof PRIVATE everprof_core)
-if(EVERPROF_STATIC)
-    target_link_options(everprof PRIVATE -static)
-endif()
+add_library(everprof_cli OBJECT ${CLI_SOURCES})
+target_link_libraries(everprof_cli PUBLIC everprof_core)
+
+add_executable(everprof)
+target_link_libraries(everprof PRIVATE everprof_cli)
 install(TARGETS everprof)
+
+add_executable(everprof-static EXCLUDE_FROM_ALL)
+target_link_libraries(everprof-static PRIVATE everprof_cli)
+target_link_options(everprof-static PRIVATE -static)
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

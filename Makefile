@@ -14,7 +14,7 @@ define cmake_build
 	@cmake --build $(1) --parallel $(JOBS) --target $(3)
 endef
 
-.PHONY: all demo test test-sanitized static bench lint format install clean
+.PHONY: all demo test test-sanitized test-guest static bench lint format install clean
 
 all:
 	$(call cmake_build,$(BUILD),,everprof)
@@ -25,18 +25,28 @@ demo:
 	@scripts/demo.sh $(BUILD)/everprof
 
 static:
-	$(call cmake_build,$(BUILD)/static,-DEVERPROF_STATIC=ON,everprof)
-	cp $(BUILD)/static/everprof $(BUILD)/everprof-static
+	$(call cmake_build,$(BUILD),,everprof-static)
 
 test:
 	@scripts/setup.sh test
-	$(call cmake_build,$(BUILD),,everprof unit_tests)
-	$(PYTHON) -m pytest tests --build $(BUILD) $(TEST_FLAGS)
+	$(call cmake_build,$(BUILD),,everprof everprof-static unit_tests)
+	$(PYTHON) -m pytest tests/unit tests/e2e --build $(BUILD) $(TEST_FLAGS)
 
 test-sanitized:
 	@scripts/setup.sh test
 	$(call cmake_build,$(BUILD)/sanitized,-DEVERPROF_SANITIZE=ON,everprof unit_tests)
-	$(PYTHON) -m pytest tests --build $(BUILD)/sanitized $(TEST_FLAGS)
+	$(PYTHON) -m pytest tests/unit tests/e2e --build $(BUILD)/sanitized $(TEST_FLAGS)
+
+# On arm64 with an emulated PMU, where the whole machine may be recorded. It needs Debian.
+test-guest:
+	@scripts/setup.sh guest
+	@$(MAKE) all
+	@scripts/fetch-arm64.sh $(BUILD)/arm64-root
+	$(call cmake_build,$(BUILD)/arm64,-DCMAKE_SYSTEM_NAME=Linux \
+		-DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+		-DEVERPROF_LIBRARY_ROOT=$(abspath $(BUILD))/arm64-root,everprof-static)
+	cp $(BUILD)/arm64/everprof-static $(BUILD)/arm64/everprof
+	$(PYTHON) -m pytest tests/guest --build $(BUILD)/arm64 $(TEST_FLAGS)
 
 bench:
 	@scripts/setup.sh bench

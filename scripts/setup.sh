@@ -4,7 +4,7 @@
 set -eu
 
 build="gcc libc6-dev make cmake libdw-dev libelf-dev libiberty-dev libdeflate-dev libzstd-dev
-       liblzma-dev zlib1g-dev libexpat1-dev"
+       liblzma-dev zlib1g-dev libexpat1-dev libjansson-dev"
 demo="xz-utils"
 test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-utils sqlite3
       libc6-dbg linux-perf util-linux mount crun podman busybox-static"

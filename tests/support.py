@@ -39,6 +39,19 @@ def wait_until(condition, what):
         time.sleep(0.02)
 
 
+def check_waits(profile, output):
+    """For the waits program: each thread's states add up to its life, under its own function."""
+    lived = {name: float(time) for name, time in map(str.split, output.splitlines())}
+    assert len(lived) == 4
+    for name, main_state in [("computer", "running"), ("rival", "ready"), ("sleeper", "blocked"),
+                             ("locker", "blocked")]:
+        function = "computer" if name == "rival" else name
+        states = profile.rows("state", "--thread", name, "--focus", f"^{function}$")
+        assert sum(row["total_ms"] for row in states.values()) == pytest.approx(lived[name], rel=0.05)
+        assert states[main_state]["total_ms"] > (0.8 if main_state == "blocked" else 0.1) * lived[name]
+        assert profile.complete_share("--thread", name) >= 0.95
+
+
 class Programs:
     """Compiles the files in tests/programs, each with given flags only once."""
 

@@ -2,8 +2,7 @@
 // work that fails early costs the user nothing.
 #pragma once
 
-#include "base/cursor.h"
-#include "base/error.h"
+#include "base/file.h"
 
 #include <stdio.h>
 
@@ -19,8 +18,10 @@ Error *output_file_commit(OutputFile *file);
 
 // Hands the bytes to the system at once, so that they outlive a kill.
 Error *output_file_write(OutputFile *file, Bytes bytes);
-// Writes a part of what has been written to `source`, which must be a regular file.
-Error *output_file_copy(OutputFile *file, OutputFile *source, uint64_t offset, uint64_t size);
+// Writes a part of another file.
+Error *output_file_copy(OutputFile *file, const File *source, uint64_t offset, uint64_t size);
+// What has been written to a regular file so far, whatever has become of its name.
+Error *output_file_read_back(OutputFile *file, File **written);
 // False for a pipe or a device.
 bool output_file_is_regular(const OutputFile *file);
 // For printing. The commit reports whether all of it was written.

@@ -79,6 +79,7 @@ Error *reading_init(Reading *reading, const Arguments *arguments, bool all_event
     TRY(parse_filter(reading, arguments, &filter));
     TRY(open_profile(reading, arguments));
     TRY(selection_init(&reading->selection, reading->profile, &filter));
+    reading->filter = filter;
     return health_init(&reading->health, &reading->selection);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     Profile *profile;
     Pattern *focus, *ignore;
     Buffer pids;
+    Filter filter;
     Selection selection;
     Health health;
 } Reading;

@@ -15,8 +15,8 @@ static Error *run(const Arguments *arguments, int *exit_status) {
 
 const Command RECORD_COMMAND = {
     .name = "record",
-    .summary = "Sample a command or running processes, with whole call stacks.",
-    .usage = "[OPTIONS] (-- COMMAND... | -p PID)",
+    .summary = "Sample a command, processes, a container or the machine, with whole call stacks.",
+    .usage = "[OPTIONS] (-- COMMAND... | -p PID | --cgroup DIR | --container NAME | -a)",
     .description =
         "Samples COMMAND, with all its threads and children, until it ends, and passes on its exit "
         "status. Ctrl-C and SIGTERM finish the file early. It needs no root and no frame pointers.",
@@ -31,6 +31,8 @@ const Command RECORD_COMMAND = {
             {"record -- xz -6 big.file", "Profile a command."},
             {"record -p 4242 -d 10 -o server.evp", "Profile a running server for ten seconds."},
             {"record -F 9999 -- ./quick-test", "Take more samples of a short run."},
+            {"record --container web --off-cpu -d 10",
+             "See where a container runs and where it waits."},
             {"record -e page-faults -- ./app", "Find where memory is first touched."},
             {0},
         },

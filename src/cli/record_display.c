@@ -104,5 +104,6 @@ static void on_failed(void *context, const Error *error) {
 
 RecordObserver record_display_init(RecordDisplay *display, const RecordOptions *options) {
     *display = (RecordDisplay){.options = options, .terminal = terminal_of(stderr)};
-    return (RecordObserver){display, on_started, on_note, on_progress, on_finished, on_failed};
+    return (RecordObserver){display,     on_started, on_note, on_progress,
+                            on_finished, on_failed,  NULL};
 }

@@ -2,7 +2,11 @@
 
 #include "cli/reading.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+
+#define SMALLEST_RING 0x1p16
+#define LARGEST_RING 0x1p40
 
 enum {
     DEFAULT_FREQUENCY = 999,
@@ -12,6 +16,10 @@ enum {
 const Option RECORD_TARGET_OPTIONS[] = {
     {"pid", 'p', "PID,...",
      "Running processes, with their threads and all that they start from now on."},
+    {"cgroup", 0, "DIR", "All that runs in this directory of the cgroup v2 tree, or below it."},
+    {"container", 0, "NAME|ID",
+     "All that runs in a container of Docker, podman, containerd, CRI-O or LXC."},
+    {"all", 'a', NULL, "The whole machine."},
     {0},
 };
 
@@ -24,6 +32,11 @@ const Option RECORD_SAMPLING_OPTIONS[] = {
      "pmu, clock or ptrace, and fail if it cannot run. The default is the first that works."},
     {"event", 'e', "EVENT",
      "Sample on this event, not on CPU time. 'everprof stat --list' has their names."},
+    {"off-cpu", 0, NULL,
+     "Also record the time that threads are blocked or wait for a CPU, with their stacks."},
+    {"interrupts", 0, NULL,
+     "Also count and time each IRQ and softirq that takes time from the target."},
+    {"ring", 0, "SIZE", "Keep only the newest data, such as 100M."},
     {"symbols", 0, "DIR", "Look for debug files here too. May be repeated."},
     {0},
 };
@@ -34,11 +47,39 @@ static Error *parse_target(ParsedRecordOptions *parsed, const Arguments *argumen
     options->command = arguments->command;
     options->pids = parsed->pids.items;
     options->pid_count = parsed->pids.count;
-    int targets = (options->command != NULL) + (options->pid_count > 0);
+    const bool given[] = {
+        [TARGET_COMMAND] = options->command != NULL,
+        [TARGET_PROCESSES] = options->pid_count > 0,
+        [TARGET_CGROUP] = arguments_has(arguments, "cgroup"),
+        [TARGET_CONTAINER] = arguments_has(arguments, "container"),
+        [TARGET_MACHINE] = arguments_has(arguments, "all"),
+    };
+    int targets = 0;
+    for (size_t kind = 0; kind < COUNT_OF(given); kind++) {
+        targets += given[kind];
+        if (given[kind])
+            options->target = (TargetKind)kind;
+    }
     if (targets != 1)
-        return error_usage("%s: '-- COMMAND' or '-p PID'",
+        return error_usage("%s: '-- COMMAND', '-p PID', '--cgroup DIR', '--container NAME' or '-a'",
                            targets ? "record one thing at a time" : "say what to record");
-    options->target = options->command ? TARGET_COMMAND : TARGET_PROCESSES;
+    options->scope = arguments_value(arguments, given[TARGET_CGROUP] ? "cgroup" : "container");
+    return NULL;
+}
+
+static Error *parse_ring_size(const char *text, uint64_t *size) {
+    static const char UNITS[] = "KMG";
+    char *suffix;
+    double amount = strtod(text, &suffix);
+    const char *unit = *suffix ? strchr(UNITS, toupper((unsigned char)*suffix)) : NULL;
+    if (unit) {
+        amount *= (double)(UINT64_C(1) << 10 * (unit - UNITS + 1));
+        suffix += 1 + (suffix[1] == 'i');
+    }
+    if (suffix[toupper((unsigned char)*suffix) == 'B'] ||
+        !(amount >= SMALLEST_RING && amount <= LARGEST_RING))
+        return error_usage("--ring needs a size from 64K to 1024G, such as 100M, not '%s'", text);
+    *size = (uint64_t)amount;
     return NULL;
 }
 
@@ -50,6 +91,8 @@ Error *record_options_init(ParsedRecordOptions *parsed, const Arguments *argumen
                                         .frequency = DEFAULT_FREQUENCY,
                                         .engine = arguments_value(arguments, "engine"),
                                         .event = arguments_value(arguments, "event"),
+                                        .off_cpu = arguments_has(arguments, "off-cpu"),
+                                        .interrupts = arguments_has(arguments, "interrupts"),
                                     }};
     RecordOptions *options = &parsed->options;
     TRY(parse_target(parsed, arguments));
@@ -57,6 +100,8 @@ Error *record_options_init(ParsedRecordOptions *parsed, const Arguments *argumen
     TRY(arguments_time(arguments, "duration", &options->duration));
     if (arguments_has(arguments, "duration") && options->duration == 0)
         return error_usage("--duration must be more than 0");
+    if (arguments_has(arguments, "ring"))
+        TRY(parse_ring_size(arguments_value(arguments, "ring"), &options->ring_size));
     if (strcmp(options->output, "-") == 0)
         return error_usage(
             "a recording does not go to standard output, which belongs to the command");

@@ -28,7 +28,8 @@ static Error *parse_request(const Arguments *arguments, ReportRequest *request) 
     return NULL;
 }
 
-static Error *print_report(const Report *report, const Selection *selection) {
+static Error *print_report(const Report *report, const Report *interrupts,
+                           const Selection *selection) {
     Terminal terminal = terminal_of(stdout);
     report_print_title(&terminal, report, selection);
     if (report->rows.count) {
@@ -40,6 +41,7 @@ static Error *print_report(const Report *report, const Selection *selection) {
     if (report->rows_left_out)
         prose_paragraph(&terminal, STYLE_DIM, "... ", "%s smaller rows; --limit 0 shows all.",
                         prose_count(report->rows_left_out).text);
+    report_print_interrupts(&terminal, interrupts);
     return NULL;
 }
 
@@ -49,15 +51,19 @@ static Error *run(const Arguments *arguments, int *exit_status) {
     TRY(parse_request(arguments, &request));
     Reading reading;
     Report report = {0};
+    Report interrupts = {0};
     Error *error = reading_init(&reading, arguments, request.keys.set & KEY_BIT(KEY_EVENT));
     if (!error)
         error = report_init(&report, &reading.selection, &request);
+    if (!error && !arguments_has(arguments, "event"))
+        error = report_init_interrupts(&interrupts, reading.profile, reading.filter);
     if (!error && arguments_has(arguments, "json"))
-        report_write_json(stdout, &report);
+        report_write_json(stdout, &report, &interrupts);
     else if (!error)
-        error = print_report(&report, &reading.selection);
+        error = print_report(&report, &interrupts, &reading.selection);
     if (!error)
         reading_warn(&reading);
+    report_deinit(&interrupts);
     report_deinit(&report);
     reading_deinit(&reading);
     return error;

@@ -9,7 +9,7 @@ enum {
 };
 
 // The properties that a recorder sets.
-static const char *const PROPERTIES[] = {"engine",  "sampling", "target",
+static const char *const PROPERTIES[] = {"engine",  "sampling", "target", "ring",
                                          "started", "host",     "system"};
 
 void info_print_note(const Terminal *terminal, const char *message) {

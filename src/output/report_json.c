@@ -44,7 +44,21 @@ static void write_row(Json *json, const Report *report, const ReportRow *row) {
     json_end_object(json);
 }
 
-void report_write_json(FILE *stream, const Report *report) {
+static void write_interrupts(Json *json, const Report *interrupts) {
+    json_begin_array(json, "interrupts");
+    for (size_t i = 0; i < interrupts->rows.count; i++) {
+        const ReportRow *row = &interrupts->rows.items[i];
+        json_begin_object(json, NULL);
+        json_text(json, "kind", label_name(&row->label, interrupts->profile, KEY_MODULE));
+        json_text(json, "name", label_name(&row->label, interrupts->profile, KEY_FUNCTION));
+        json_unsigned(json, "count", row->self.samples);
+        json_number(json, "total_ms", in_milliseconds(row->self.nanoseconds));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void report_write_json(FILE *stream, const Report *report, const Report *interrupts) {
     Json json = {.stream = stream};
     json_begin_object(&json, NULL);
     json_unsigned(&json, "samples", report->total.samples);
@@ -53,5 +67,7 @@ void report_write_json(FILE *stream, const Report *report) {
     for (size_t i = 0; i < report->rows.count; i++)
         write_row(&json, report, &report->rows.items[i]);
     json_end_array(&json);
+    if (interrupts->rows.count)
+        write_interrupts(&json, interrupts);
     json_end_object(&json);
 }

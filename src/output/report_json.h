@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-void report_write_json(FILE *stream, const Report *report);
+void report_write_json(FILE *stream, const Report *report, const Report *interrupts);

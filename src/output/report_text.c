@@ -40,6 +40,23 @@ void report_print_title(const Terminal *terminal, const Report *report,
     buffer_deinit(&title);
 }
 
+void report_print_interrupts(const Terminal *terminal, const Report *interrupts) {
+    if (interrupts->rows.count == 0)
+        return;
+    fputc('\n', terminal->stream);
+    prose_paragraph(terminal, STYLE_BOLD, "     count       time    average  interrupt", "%s", "");
+    for (size_t i = 0; i < interrupts->rows.count; i++) {
+        const ReportRow *row = &interrupts->rows.items[i];
+        char figures[96];
+        snprintf(figures, sizeof figures, "%10s %10s %7.1f us  ",
+                 prose_count(row->self.samples).text, prose_duration(row->self.nanoseconds).text,
+                 (double)row->self.nanoseconds / (double)row->self.samples / 1e3);
+        prose_paragraph(terminal, STYLE_PLAIN, figures, "%s %s",
+                        label_name(&row->label, interrupts->profile, KEY_MODULE),
+                        label_name(&row->label, interrupts->profile, KEY_FUNCTION));
+    }
+}
+
 // Valid until the next call.
 static const char *cell_text(Printer *printer, const ReportRow *row, Key key) {
     printer->raw.size = printer->cell.size = 0;

@@ -6,4 +6,5 @@
 
 // The line that says what the rows are shares of.
 void report_print_title(const Terminal *terminal, const Report *report, const Selection *selection);
+void report_print_interrupts(const Terminal *terminal, const Report *interrupts);
 Error *report_print_rows(const Terminal *terminal, const Report *report);

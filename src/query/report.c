@@ -206,6 +206,24 @@ Error *report_init(Report *report, const Selection *selection, const ReportReque
     return error;
 }
 
+Error *report_init_interrupts(Report *report, const Profile *profile, Filter filter) {
+    *report = (Report){.profile = profile};
+    bool has_any = false;
+    for (uint32_t id = 1; id < profile_count(profile, TABLE_SOURCES); id++)
+        has_any |= profile_is_interrupt(profile, id);
+    if (!has_any)
+        return NULL;
+    filter.event = INTERRUPTS_EVENT;
+    ReportRequest request = {
+        .keys = {{KEY_MODULE, KEY_FUNCTION}, 2, KEY_BIT(KEY_MODULE) | KEY_BIT(KEY_FUNCTION)}};
+    Selection selection;
+    Error *error = selection_init(&selection, profile, &filter);
+    if (!error)
+        error = report_init(report, &selection, &request);
+    selection_deinit(&selection);
+    return error;
+}
+
 void report_deinit(Report *report) {
     free(report->rows.items);
 }

@@ -29,4 +29,7 @@ typedef struct {
 
 // Call the deinit on failure too.
 Error *report_init(Report *report, const Selection *selection, const ReportRequest *request);
+// One row for each interrupt handler, by module (the kind of interrupt) and function. The samples
+// of a row are its count. It has no rows if none were recorded.
+Error *report_init_interrupts(Report *report, const Profile *profile, Filter filter);
 void report_deinit(Report *report);

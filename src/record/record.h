@@ -1,12 +1,16 @@
 // Makes a recording. Each system has its own implementation.
 #pragma once
 
+#include "base/buffer.h"
 #include "binary/debug_search.h"
 #include "record/tally.h"
 
 typedef enum {
     TARGET_COMMAND,
     TARGET_PROCESSES,
+    TARGET_CGROUP,
+    TARGET_CONTAINER,
+    TARGET_MACHINE,
 } TargetKind;
 
 typedef struct {
@@ -14,6 +18,7 @@ typedef struct {
     char *const *command; // ends with NULL
     const uint32_t *pids;
     size_t pid_count;
+    const char *scope; // the cgroup's directory, or the container's name or id
 
     const char *output;
     uint64_t ring_size; // keep only so many of the newest bytes; 0 keeps all
@@ -21,6 +26,7 @@ typedef struct {
     uint64_t duration;  // 0 for no limit
     const char *engine; // NULL takes the best that works
     const char *event;  // NULL samples CPU time
+    bool off_cpu, interrupts;
     SymbolDirectories symbols;
 } RecordOptions;
 
@@ -34,6 +40,7 @@ typedef struct {
     const char *engine;
     RecordProgress progress;
     const Tally *tally;
+    bool was_interrupted; // by a signal
 } RecordSummary;
 
 // All calls come on the thread of record_run.
@@ -45,7 +52,11 @@ typedef struct {
     // One of these two ends the recording. The command may run on for a while afterwards.
     void (*finished)(void *context, const RecordSummary *summary);
     void (*failed)(void *context, const Error *error);
+    // A request from outside to bring the file up to date has been met. May be NULL.
+    void (*flushed)(void *context);
 } RecordObserver;
+
+void record_describe_target(const RecordOptions *options, Buffer *out);
 
 // An error means that nothing was started. Otherwise *exit_status is the one to pass on.
 Error *record_run(const RecordOptions *options, const RecordObserver *observer, int *exit_status);

@@ -1,6 +1,7 @@
 #include "record/recording.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "profile/evp_writer.h"
 #include "record/recording_file.h"
 #include "resolve/resolver.h"
@@ -35,6 +36,7 @@ struct Recording {
     Segment *closing;  // takes no more samples, and waits for its lines
     bool lines_wanted; // names were added since the lines thread last ran out of work
     bool stopping, lines_stopping;
+    bool flush_requested, flushed;
     Error *write_error;
     bool write_failed;
     RecordProgress progress;
@@ -203,7 +205,15 @@ static Error *next_segment(Recording *recording) {
             "Some samples have names but no lines or inlined calls, because reading debug "
             "info fell behind. Add --symbols DIR to a report to fill them in.");
     recording->closing = NULL;
+    // Closing its binaries takes a while, and needs no lock once it has no other user.
+    bool is_ours_alone = old->users == 1;
+    if (is_ours_alone)
+        mutex_unlock(&recording->lock);
     segment_release(old);
+    if (is_ours_alone) {
+        memory_return_unused();
+        mutex_lock(&recording->lock);
+    }
     evp_writer_begin_segment(recording->encoder);
     return error ? error : recording_file_begin_segment(&recording->file);
 }
@@ -212,6 +222,12 @@ static Error *write_until_stopped(Recording *recording) {
     uint64_t next_flush = 0;
     while (!recording->stopping) {
         look_up_names(recording, recording->current, clock_monotonic() + FLUSH_INTERVAL);
+        if (recording->flush_requested) {
+            recording->flush_requested = false;
+            TRY(next_segment(recording));
+            recording->flushed = !recording->flush_requested;
+            continue;
+        }
         if (clock_monotonic() >= next_flush) {
             next_flush = clock_monotonic() + FLUSH_INTERVAL;
             TRY(flush(recording, recording->current));
@@ -220,7 +236,7 @@ static Error *write_until_stopped(Recording *recording) {
                 continue;
             }
         }
-        if (!recording->stopping)
+        if (!recording->stopping && !recording->flush_requested)
             condition_wait(&recording->wake_writer, &recording->lock, NAMING_INTERVAL);
     }
     resolver_settle(recording->resolver);
@@ -275,6 +291,22 @@ RecordProgress recording_progress(Recording *recording) {
     progress.complete_stacks = recording->tally.complete_stacks;
     mutex_unlock(&recording->lock);
     return progress;
+}
+
+void recording_request_flush(Recording *recording) {
+    mutex_lock(&recording->lock);
+    recording->flush_requested = true;
+    recording->flushed = false;
+    condition_wake_all(&recording->wake_writer);
+    mutex_unlock(&recording->lock);
+}
+
+bool recording_take_flushed(Recording *recording) {
+    mutex_lock(&recording->lock);
+    bool flushed = recording->flushed;
+    recording->flushed = false;
+    mutex_unlock(&recording->lock);
+    return flushed;
 }
 
 Error *recording_finish(Recording *recording, bool whole) {

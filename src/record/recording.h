@@ -24,6 +24,11 @@ EventSink recording_sink(Recording *recording);
 
 RecordProgress recording_progress(Recording *recording);
 
+// Asks for all so far to be written now, with its lines and with the waits that still go on.
+void recording_request_flush(Recording *recording);
+// True once, when all such requests have been met.
+bool recording_take_flushed(Recording *recording);
+
 // Names what is left, and writes the rest. `whole` says that nothing went wrong before.
 Error *recording_finish(Recording *recording, bool whole);
 // Only after the finish.

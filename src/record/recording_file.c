@@ -1,5 +1,6 @@
 #include "record/recording_file.h"
 
+#include "base/file.h"
 #include "profile/evp_format.h"
 #include "profile/evp_writer.h"
 
@@ -40,10 +41,13 @@ Error *recording_file_begin_segment(RecordingFile *file) {
 // Replaces the file with one that starts at segment `first`.
 static Error *keep_from(RecordingFile *file, size_t first) {
     uint64_t *starts = file->segment_starts.items;
+    File *longer;
+    TRY(output_file_read_back(file->output, &longer));
     OutputFile *shorter = NULL;
     Error *error = create_output(file->path, &shorter);
     if (!error)
-        error = output_file_copy(shorter, file->output, starts[first], file->size - starts[first]);
+        error = output_file_copy(shorter, longer, starts[first], file->size - starts[first]);
+    file_release(longer);
     if (!error)
         error = output_file_commit(shorter);
     if (error) {
@@ -78,6 +82,49 @@ Error *recording_file_append(RecordingFile *file, Bytes bytes) {
     TRY(output_file_write(file->output, bytes));
     file->size += bytes.size;
     return NULL;
+}
+
+static uint64_t end_of_whole_chunks(const File *file) {
+    uint64_t end = EVP_HEADER_SIZE;
+    for (uint8_t header[EVP_CHUNK_HEADER_SIZE]; file_read(file, end, header, sizeof header);) {
+        Cursor fields = cursor_over((Bytes){header, sizeof header});
+        cursor_u32(&fields); // the type
+        uint64_t next = end + sizeof header + cursor_u32(&fields);
+        if (next > file_identity(file).size)
+            break;
+        end = next;
+    }
+    return end;
+}
+
+static Error *append_end(OutputFile *output) {
+    EvpWriter *encoder;
+    TRY(evp_writer_create(&encoder));
+    evp_writer_end(encoder);
+    Buffer packed = {0};
+    Error *error = evp_writer_pack(encoder, &packed);
+    if (!error)
+        error = output_file_write(output, buffer_bytes(&packed));
+    buffer_deinit(&packed);
+    evp_writer_destroy(encoder);
+    return error;
+}
+
+Error *recording_file_export(const char *from, const char *to, bool as_whole) {
+    File *file;
+    TRY(file_open(from, &file));
+    OutputFile *output = NULL;
+    Error *error = output_file_create(to, true, &output);
+    if (!error)
+        error = output_file_copy(output, file, 0,
+                                 as_whole ? end_of_whole_chunks(file) : file_identity(file).size);
+    if (!error && as_whole)
+        error = append_end(output);
+    if (!error)
+        error = output_file_commit(output);
+    output_file_destroy(output);
+    file_release(file);
+    return error;
 }
 
 bool recording_file_segment_is_full(const RecordingFile *file) {

@@ -21,5 +21,9 @@ void recording_file_deinit(RecordingFile *file);
 Error *recording_file_begin_segment(RecordingFile *file);
 Error *recording_file_append(RecordingFile *file, Bytes bytes);
 
+// Copies a recording's file, which may be growing. `as_whole` ends the copy at its last whole chunk
+// and marks it as finished.
+Error *recording_file_export(const char *from, const char *to, bool as_whole);
+
 // True when the segment has its share of the ring.
 bool recording_file_segment_is_full(const RecordingFile *file);

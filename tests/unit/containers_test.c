@@ -1,134 +1,110 @@
-// Each container against a plain array that does the same job.
-#include "base/map.h"
-#include "base/sorted.h"
-#include "base/string_table.h"
-#include "base/table.h"
-#include "random.h"
-#include "testing.h"
+// Recognising containers from cgroup paths, and naming them from their runtimes' files.
+#include "record/linux/containers/runtime_state.h"
 
-enum {
-    KEYS = 500,
-    OPERATIONS = 20000
-};
+#include <setjmp.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
-TEST(map_matches_an_array) {
-    static char values[7];
-    void *model[KEYS] = {0};
-    Random random = {1};
-    Map map = {0};
-    for (int i = 0; i < OPERATIONS; i++) {
-        uint64_t slot = random_below(&random, KEYS);
-        uint64_t key = slot << 40;
-        assert_ptr_equal(map_get(&map, key), model[slot]);
-        if (random_below(&random, 2)) {
-            model[slot] = &values[i % 7];
-            assert_true(map_put(&map, key, model[slot]));
-        } else {
-            assert_ptr_equal(map_remove(&map, key), model[slot]);
-            model[slot] = NULL;
-        }
-    }
-    size_t expected = 0;
-    for (size_t slot = 0; slot < KEYS; slot++)
-        expected += model[slot] != NULL;
-    size_t visited = 0;
-    for (size_t position = 0; map_next(&map, &position);)
-        visited++;
-    assert_int_equal(map.count, expected);
-    assert_int_equal(visited, expected);
-    map_deinit(&map);
-}
+#include <cmocka.h>
 
-TEST(table_numbers_keys_in_order_and_keeps_the_rest_of_a_row) {
-    typedef struct {
-        uint32_t key[3];
-        uint32_t visits;
-    } Row;
-    uint32_t ids[KEYS] = {0};
-    uint32_t visits[KEYS] = {0};
-    uint32_t last_id = 0;
-    Random random = {2};
-    Table table;
-    REQUIRE(table_init(&table, sizeof(Row), offsetof(Row, visits)));
-    for (int i = 0; i < OPERATIONS; i++) {
-        uint32_t slot = random_below(&random, KEYS);
-        if (!ids[slot])
-            ids[slot] = ++last_id;
-        Row key = {{slot % 10, 0, slot / 10}, 99};
-        assert_int_equal(table_intern(&table, &key), ids[slot]);
-        assert_int_equal(((Row *)table_row(&table, ids[slot]))->visits++, visits[slot]++);
-    }
-    assert_int_equal(table.count, last_id + 1);
-    assert_memory_equal(table_row(&table, 0), &(Row){0}, sizeof(Row));
-    table_deinit(&table);
-}
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
-TEST(strings_keep_their_ids_and_addresses) {
-    uint32_t ids[KEYS] = {0};
-    const char *addresses[KEYS] = {0};
-    uint32_t last_id = 0;
-    Random random = {3};
-    StringTable table = {0};
-    assert_int_equal(string_table_intern(&table, NULL), 0);
-    assert_int_equal(string_table_intern(&table, ""), 0);
-    for (int i = 0; i < OPERATIONS; i++) {
-        uint32_t slot = random_below(&random, KEYS);
-        char text[KEYS + 8];
-        snprintf(text, sizeof text, "%*u", (int)slot, slot);
-        uint32_t id = string_table_intern(&table, text);
-        if (!ids[slot]) {
-            ids[slot] = ++last_id;
-            addresses[slot] = string_table_text(&table, id);
-        }
-        assert_int_equal(id, ids[slot]);
-        assert_ptr_equal(string_table_text(&table, id), addresses[slot]);
-        assert_string_equal(addresses[slot], text);
-    }
-    assert_int_equal(string_table_count(&table), last_id + 1);
-    string_table_deinit(&table);
-}
-
-typedef struct {
-    uint64_t key, position;
-} Item;
-
-static void insert_in_order(Item *items, size_t count, Item item) {
-    for (; count > 0 && items[count - 1].key > item.key; count--)
-        items[count] = items[count - 1];
-    items[count] = item;
-}
-
-TEST(sorting_is_stable_and_searching_counts) {
-    enum {
-        MOST = 100
+static void paths_of_each_runtime(void **state) {
+    (void)state;
+    static const char *const CASES[][3] = {
+        {"0::/system.slice/docker-" ID ".scope", "docker", ID},
+        {"3:cpu,cpuacct:/docker/" ID "\n0::/", "docker", ID},
+        {"0::/machine.slice/libpod-" ID ".scope/container", "podman", ID},
+        {"0::/libpod_parent/libpod-" ID " (deleted)", "podman", ID},
+        {"0::/kubepods.slice/kubepods-pod1_2.slice/cri-containerd-" ID ".scope", "containerd", ID},
+        {"0::/system.slice/containerd.service/kubepods-pod1.slice:cri-containerd:" ID, "containerd",
+         ID},
+        {"0::/kubepods.slice/kubepods-pod1.slice/crio-" ID ".scope", "cri-o", ID},
+        {"1:name=systemd:/\n2:memory:/kubepods/burstable/pod1-2/" ID, NULL, ID},
+        {"0::/lxc.payload.db/system.slice/cron.service", "lxc", "db"},
+        {"4:pids:/lxc/db/init.scope", "lxc", "db"},
+        {"0::/lxc.payload.outer/system.slice/docker-" ID ".scope", "docker", ID},
+        {"0::/system.slice/crun-job.scope", "crun", "job"},
     };
-    for (uint64_t seed = 0; seed < random_seeds(200); seed++) {
-        Random random = {seed};
-        Item items[MOST] = {0};
-        Item model[MOST] = {0};
-        size_t count = seed % MOST;
-        uint64_t mask = random_magnitude(&random) << seed % 64;
-        for (size_t i = 0; i < count; i++) {
-            items[i] = (Item){random_next(&random) & mask, i};
-            insert_in_order(model, i, items[i]);
-        }
-        assert_true(sorted_sort(items, count, sizeof *items));
-        assert_memory_equal(items, model, sizeof items);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        ContainerKey key;
+        assert_true(cgroup_listing_recognise(CASES[i][0], &key));
+        assert_string_equal(key.runtime ? key.runtime : "", CASES[i][1] ? CASES[i][1] : "");
+        assert_string_equal(key.id, CASES[i][2]);
+    }
+}
 
-        uint64_t key = model[random_below(&random, count)].key - seed % 2;
-        size_t expected = 0;
-        for (size_t i = 0; i < count; i++)
-            expected += model[i].key <= key;
-        assert_int_equal(sorted_count_up_to(items, count, sizeof *items, key), expected);
+static void paths_of_the_host(void **state) {
+    (void)state;
+    static const char *const CASES[] = {
+        "",
+        "0::/",
+        "0::/system.slice/docker.service",
+        "0::/lxc.monitor.db",
+        "0::/lxc/",
+        ("0::/machine.slice/libpod-conmon-" ID ".scope"),
+        ("0::/kubepods.slice/crio-conmon-" ID ".scope"),
+        ("0::/docker/0" ID),
+    };
+    ContainerKey key;
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_false(cgroup_listing_recognise(CASES[i], &key));
+}
+
+static void write_file(const char *root, const char *name, const char *contents) {
+    char path[512];
+    snprintf(path, sizeof path, "%s%s", root, name);
+    for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(contents, file);
+    fclose(file);
+}
+
+static void names_from_state_files(void **state) {
+    (void)state;
+    static const struct {
+        const char *root, *file, *contents, *name, *image, *pod;
+    } CASES[] = {
+        {"docker", "/var/lib/docker/containers/" ID "/config.v2.json",
+         "{\"Name\": \"/web\", \"Config\": {\"Image\": \"nginx\"}}", "web", "nginx", ""},
+        {"containerd", "/run/containerd/io.containerd.runtime.v2.task/k8s.io/" ID "/config.json",
+         "{\"annotations\": {\"io.kubernetes.cri.sandbox-name\": \"api-7\", "
+         "\"io.kubernetes.cri.sandbox-namespace\": \"shop\", "
+         "\"io.kubernetes.cri.container-name\": \"app\", \"io.kubernetes.cri.image-name\": "
+         "\"api:2\"}}",
+         "api-7/app", "api:2", "shop/api-7"},
+        {"crio", "/run/containers/storage/overlay-containers/" ID "/userdata/config.json",
+         "{\"annotations\": {\"io.kubernetes.pod.name\": \"db-0\", "
+         "\"io.kubernetes.pod.namespace\": \"shop\", "
+         "\"io.kubernetes.container.name\": \"pg\", \"io.kubernetes.cri-o.ImageName\": \"pg:16\"}}",
+         "db-0/pg", "pg:16", "shop/db-0"},
+        {"rootless", "/home/u/.local/share/containers/storage/overlay-containers/containers.json",
+         "[{\"id\": \"x\", \"names\": [\"other\"]}, {\"id\": \"" ID
+         "\", \"names\": [\"mine\"], \"metadata\": \"{\\\"image-name\\\": \\\"img\\\"}\"}]",
+         "mine", "img", ""},
+        {"damaged", "/var/lib/docker/containers/" ID "/config.v2.json", "{\"Name\": 7, ",
+         "0123456789ab", "", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        write_file(CASES[i].root, CASES[i].file, CASES[i].contents);
+        ContainerState found;
+        runtime_state_read(&found, &(ContainerKey){.id = ID}, CASES[i].root);
+        assert_string_equal(found.name, CASES[i].name);
+        assert_string_equal(found.image, CASES[i].image);
+        assert_string_equal(found.pod, CASES[i].pod);
     }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(map_matches_an_array),
-        cmocka_unit_test(table_numbers_keys_in_order_and_keeps_the_rest_of_a_row),
-        cmocka_unit_test(strings_keep_their_ids_and_addresses),
-        cmocka_unit_test(sorting_is_stable_and_searching_counts),
+        cmocka_unit_test(paths_of_each_runtime),
+        cmocka_unit_test(paths_of_the_host),
+        cmocka_unit_test(names_from_state_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

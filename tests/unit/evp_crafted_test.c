@@ -198,7 +198,7 @@ static void print_reports(const Terminal *terminal, const Selection *selection, 
     if (error) {
         assert_error(error, request.callers_of ? request.callers_of : "no error");
     } else {
-        report_write_json(terminal->stream, &report);
+        report_write_json(terminal->stream, &report, &(Report){0});
         report_print_title(terminal, &report, selection);
         assert_ok(report_print_rows(terminal, &report));
         uint64_t self = 0;

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/linux/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +28,7 @@ static int open_temporary(OutputFile *file, bool is_private) {
     const char *slash = strrchr(final, '/');
     buffer_append(&file->temporary, final, slash ? (size_t)(slash - final) + 1 : 0);
     buffer_printf(&file->temporary, ".everprof-%016" PRIx64, hash_word(clock_monotonic()));
-    int descriptor = open(buffer_text(&file->temporary), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+    int descriptor = open(buffer_text(&file->temporary), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                           is_private ? 0600 : 0666);
     if (descriptor < 0)
         file->temporary.size = 0;
@@ -105,18 +106,21 @@ Error *output_file_write(OutputFile *file, Bytes bytes) {
     return NULL;
 }
 
-Error *output_file_copy(OutputFile *file, OutputFile *source, uint64_t offset, uint64_t size) {
+Error *output_file_copy(OutputFile *file, const File *source, uint64_t offset, uint64_t size) {
     uint8_t block[1 << 16];
-    for (uint64_t done = 0; done < size;) {
-        ssize_t count = pread(fileno(source->stream), block, MIN_OF(size - done, sizeof block),
-                              (off_t)(offset + done));
-        if (count <= 0)
-            return error_system(count ? errno : EIO, "cannot read back %s",
-                                buffer_text(&source->path));
-        TRY(output_file_write(file, (Bytes){block, (size_t)count}));
-        done += (uint64_t)count;
+    for (uint64_t done = 0; done < size; done += sizeof block) {
+        size_t length = MIN_OF(size - done, sizeof block);
+        if (!file_read(source, offset + done, block, length))
+            return error_create("cannot read the data for %s", buffer_text(&file->path));
+        TRY(output_file_write(file, (Bytes){block, length}));
     }
     return NULL;
+}
+
+Error *output_file_read_back(OutputFile *file, File **written) {
+    *written = file_open_regular(fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0),
+                                 buffer_text(&file->final));
+    return *written ? NULL : error_system(errno, "cannot read back %s", buffer_text(&file->path));
 }
 
 bool output_file_is_regular(const OutputFile *file) {

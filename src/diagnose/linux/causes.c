@@ -54,11 +54,13 @@ static void explain_seccomp(const Machine *machine, Diagnosis *diagnosis) {
 
 // `needed` is the highest level that allows what was refused.
 static bool explain_paranoid(const Machine *machine, int needed, Diagnosis *diagnosis) {
-    if (machine->can_perfmon || machine->paranoid <= needed)
+    // Debian's levels above 2 may ask for more than CAP_PERFMON.
+    if ((machine->can_perfmon && (machine->paranoid <= 2 || machine->uid == 0)) ||
+        machine->paranoid <= needed)
         return false;
     buffer_printf(&diagnosis->cause,
-                  "kernel.perf_event_paranoid is %" PRId64 " and this process lacks CAP_PERFMON.",
-                  machine->paranoid);
+                  "kernel.perf_event_paranoid is %" PRId64 " and this process lacks %s.",
+                  machine->paranoid, machine->can_perfmon ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
     if (machine->container)
         buffer_append_text(&diagnosis->remedy, container_remedy(machine));
     else
@@ -194,6 +196,14 @@ Diagnosis diagnose(const Machine *machine, Refusal refusal, int code) {
             machine->kptr_restrict == 2
                 ? "type 'sudo sysctl kernel.kptr_restrict=1' and run under sudo."
                 : "run under sudo, or start the container with --cap-add SYSLOG.");
+        break;
+    case REFUSED_TRACEPOINTS:
+        if (machine->uid == 0)
+            say(&diagnosis, "tracefs is not mounted, and this process may not mount it.",
+                "type 'mount -t tracefs none /sys/kernel/tracing'; in a container, bind that "
+                "directory from the host.");
+        else
+            say(&diagnosis, "tracepoints are for root only.", "run under sudo.");
         break;
     case REFUSED_LOCKED_MEMORY:
         say(&diagnosis, "the limit on locked memory is low.",

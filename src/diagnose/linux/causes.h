@@ -12,6 +12,7 @@ typedef enum {
     REFUSED_KERNEL_NAMES,  // /proc/kallsyms
     REFUSED_CPU_WIDE,      // events on a CPU or a cgroup
     REFUSED_OTHER_PROCESS, // events on a process that we did not start
+    REFUSED_TRACEPOINTS,
     REFUSED_LOCKED_MEMORY,
     REFUSED_RATE,
     REFUSED_NEW_FEATURE,

@@ -1,5 +1,6 @@
 #include "diagnose/linux/machine.h"
 
+#include "base/clock.h"
 #include "base/linux/procfs.h"
 #include "base/text.h"
 
@@ -32,6 +33,23 @@ static int64_t read_sysctl(const Observer *observer, const char *name) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/proc/sys/kernel/%s", observer->root, name);
     return procfs_number(path, MACHINE_UNKNOWN);
+}
+
+uint64_t machine_busy_time(void) {
+    enum {
+        IDLE = 3,
+        WAITING_FOR_IO = 4,
+        STOLEN = 7
+    }; // columns of the first line
+    Buffer contents = {0};
+    char *next = (char *)procfs_read(&contents, "/proc/stat");
+    uint64_t ticks = 0;
+    for (int column = 0; next && column < STOLEN; column++) {
+        uint64_t value = strtoull(next + strspn(next, "cpu"), &next, 10);
+        ticks += column == IDLE || column == WAITING_FOR_IO ? 0 : value;
+    }
+    buffer_deinit(&contents);
+    return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 const char *hypervisor_name(Hypervisor hypervisor) {

@@ -37,4 +37,7 @@ typedef struct {
 // `root` is put in front of each path: "" for the real machine.
 void machine_observe(Machine *machine, const char *root);
 
+// Nanoseconds that all CPUs together have not been idle since the boot.
+uint64_t machine_busy_time(void);
+
 const char *hypervisor_name(Hypervisor hypervisor);

@@ -1,5 +1,7 @@
 #include "record/linux/engine.h"
 
+const SampleSource CPU_TIME_SOURCE = {.name = "cpu-time", .unit = UNIT_NANOSECONDS};
+
 Error *refusal_error(const Machine *machine, Refusal refusal, int code, const char *format, ...) {
     Buffer message = {0};
     va_list args;

@@ -6,7 +6,7 @@
 #include "record/linux/target.h"
 
 // One name for all engines, so that a recording stays one profile when they change over.
-#define CPU_TIME_EVENT "cpu-time"
+extern const SampleSource CPU_TIME_SOURCE;
 
 // All of it outlives the engine.
 typedef struct {
@@ -34,9 +34,10 @@ struct Engine {
     const EngineKind *kind;
     const char *name;
     int descriptor;
-    bool sees_kernel_time; // its samples of CPU time add up to all that was used
-    bool has_own_clock;    // its times are not CLOCK_MONOTONIC
-    bool reaps_children;   // it waits for all children, and tells the target's Child
+    uint64_t longest_sleep; // between two collections, if it needs them more often; else 0
+    bool sees_kernel_time;  // its samples of CPU time add up to all that was used
+    bool has_own_clock;     // its times are not CLOCK_MONOTONIC
+    bool reaps_children;    // it waits for all children, and tells the target's Child
 };
 
 // Each message is the text given, then the likely cause and the remedy.

@@ -27,13 +27,16 @@ static Error *open_perf(const EngineSetup *setup, Engine **engine) {
     return engine_note(setup, "pmu_unavailable", error_wrap(no_pmu, "Using the clock engine"));
 }
 
-Error *ladder_open(const EngineSetup *setup, Engine **engine) {
-    *engine = NULL;
+// Whether a lower rung may be tried after this result.
+static bool was_refused(const Error *error, Engine *const *engine) {
+    return error && !*engine && error->kind == ERROR_FAILED;
+}
+
+static Error *open_on_processes(const EngineSetup *setup, Engine **engine) {
     if (is_forced(setup, "ptrace"))
         return ptrace_engine_open(setup, engine);
     Error *no_perf = open_perf(setup, engine);
-    if (!no_perf || *engine || no_perf->kind != ERROR_FAILED || setup->options->engine ||
-        setup->options->event)
+    if (!was_refused(no_perf, engine) || setup->options->engine || setup->options->event)
         return no_perf;
 
     Error *no_ptrace = ptrace_engine_open(setup, engine);
@@ -47,4 +50,36 @@ Error *ladder_open(const EngineSetup *setup, Engine **engine) {
     error_destroy(no_perf);
     error_destroy(no_ptrace);
     return error;
+}
+
+// Events on whole CPUs take privileges. Without them, each process is attached to by itself.
+static Error *open_on_wide_target(const EngineSetup *setup, Engine **engine) {
+    Error *refusal =
+        is_forced(setup, "ptrace")
+            ? error_create("the ptrace engine follows processes. Leave out --engine to follow %s.",
+                           buffer_text(&setup->target->description))
+            : open_perf(setup, engine);
+    if (!was_refused(refusal, engine) || !target_narrow(setup->target))
+        return refusal;
+    Error *error = open_on_processes(setup, engine);
+    if (error)
+        return error_first(error, refusal);
+    return engine_note(
+        setup, "processes_only",
+        error_wrap(refusal,
+                   "Recording only the %zu processes that can be seen now, and what they start",
+                   setup->target->pids.count));
+}
+
+Error *ladder_open(const EngineSetup *setup, Engine **engine) {
+    *engine = NULL;
+    if (target_is_wide(setup->target))
+        return open_on_wide_target(setup, engine);
+    TRY(open_on_processes(setup, engine));
+    return setup->target->was_narrowed
+               ? event_emit_note(setup->sink, "processes_only",
+                                 "Recording only the container's present processes and what they "
+                                 "start: it has no cgroup of its own "
+                                 "in the tree that perf uses. Use -a to see all that enters it.")
+               : NULL;
 }

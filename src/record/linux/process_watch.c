@@ -14,6 +14,8 @@
 typedef struct {
     uint32_t pid;
     Root *root; // NULL if it is ours
+    bool contained;
+    uint64_t cgroup, next_look; // at its container
     bool in_doubt;
     uint64_t ended_at;
     VECTOR(uint64_t) listed; // hashes of the executable lines of its maps, as last read
@@ -37,6 +39,7 @@ void process_watch_deinit(ProcessWatch *watch) {
         watched_destroy(process);
     map_deinit(&watch->processes);
     root_release(watch->own_root);
+    container_watch_deinit(&watch->containers);
     buffer_deinit(&watch->text);
     buffer_deinit(&watch->path);
     free(watch->numbers.items);
@@ -52,6 +55,9 @@ static Watched *add_process(ProcessWatch *watch, uint32_t pid, const Watched *pa
     }
     process->pid = pid;
     process->root = parent ? root_retain(parent->root) : NULL;
+    process->contained = parent && parent->contained;
+    process->cgroup = parent ? parent->cgroup : 0;
+    process->next_look = parent ? parent->next_look : 0;
     watched_destroy(replaced);
     return process;
 }
@@ -150,6 +156,10 @@ static Error *emit_thread_names(ProcessWatch *watch, uint32_t pid) {
     return NULL;
 }
 
+static Error *look_at_container(ProcessWatch *watch, Watched *process) {
+    return container_watch_look(&watch->containers, watch->sink, process->pid, &process->contained);
+}
+
 static Error *meet(ProcessWatch *watch, uint32_t pid, uint32_t tid, Watched **met) {
     Watched *known = *met = map_get(&watch->processes, pid);
     if (known && !known->in_doubt)
@@ -159,12 +169,15 @@ static Error *meet(ProcessWatch *watch, uint32_t pid, uint32_t tid, Watched **me
         return error_no_memory();
     ProcessEvent event = {PROCESS_EXISTING, pid, 0,
                           procfs_read(&watch->text, "/proc/%" PRIu32 "/comm", pid)};
-    if (!event.name) { // it has gone, and what is known of it is all there is
+    if (pid == 0)
+        event.name = "[idle or unseen]"; // the second, for what is outside our pid namespace
+    if (!event.name) {                   // it has gone, and what is known of it is all there is
         process->ended_at = watch->next_sweep + 1;
         return NULL;
     }
     look_at_root(watch, process, tid);
     TRY(event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .process = event}));
+    TRY(look_at_container(watch, process));
     TRY(process_watch_reread_mappings(watch, pid, tid));
     return emit_thread_names(watch, pid);
 }
@@ -172,6 +185,17 @@ static Error *meet(ProcessWatch *watch, uint32_t pid, uint32_t tid, Watched **me
 Error *process_watch_meet(ProcessWatch *watch, uint32_t pid, uint32_t tid) {
     Watched *process;
     return meet(watch, pid, tid, &process);
+}
+
+Error *process_watch_sighting(ProcessWatch *watch, TaskId task, uint64_t time, uint64_t cgroup) {
+    Watched *process;
+    TRY(meet(watch, task.pid, task.tid, &process));
+    // Version 1 of cgroups can move it without a new id. An ending process leaves its cgroup.
+    if ((cgroup == process->cgroup && time < process->next_look) || process->ended_at)
+        return NULL;
+    process->cgroup = cgroup;
+    process->next_look = time + SECOND;
+    return look_at_container(watch, process);
 }
 
 void process_watch_doubt_all(ProcessWatch *watch) {
@@ -194,10 +218,12 @@ Error *process_watch_fork(ProcessWatch *watch, uint64_t time, TaskId child, Task
         return event_emit(watch->sink,
                           &(Event){.kind = EVENT_THREAD, .time = time, .thread = thread});
     }
-    if (!add_process(watch, child.pid, original))
+    Watched *process = add_process(watch, child.pid, original);
+    if (!process)
         return error_no_memory();
     ProcessEvent event = {PROCESS_FORKED, child.pid, parent.tid, NULL};
-    return event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .time = time, .process = event});
+    TRY(event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .time = time, .process = event}));
+    return process->contained ? look_at_container(watch, process) : NULL; // for its inner pid
 }
 
 Error *process_watch_exec(ProcessWatch *watch, uint64_t time, uint32_t pid, const char *name) {
@@ -206,7 +232,8 @@ Error *process_watch_exec(ProcessWatch *watch, uint64_t time, uint32_t pid, cons
         return error_no_memory();
     look_at_root(watch, process, pid);
     ProcessEvent event = {PROCESS_EXECUTED, pid, 0, name};
-    return event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .time = time, .process = event});
+    TRY(event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .time = time, .process = event}));
+    return look_at_container(watch, process);
 }
 
 Error *process_watch_rename(ProcessWatch *watch, uint64_t time, TaskId task, const char *name) {
@@ -232,7 +259,13 @@ Error *process_watch_exit(ProcessWatch *watch, uint64_t time, TaskId task) {
     if (time >= watch->next_sweep)
         sweep(watch, time);
     Watched *process = map_get(&watch->processes, task.pid);
-    if (process && task.pid == task.tid) {
+    if (!process) { // it must be known to have ended, or its last switch would start an endless
+                    // wait
+        TRY(meet(watch, task.pid, task.tid, &process));
+        TRY(event_emit(watch->sink, &(Event){.kind = EVENT_THREAD,
+                                             .thread = {.pid = task.pid, .tid = task.tid}}));
+    }
+    if (task.pid == task.tid) {
         process->ended_at = time;
         process->in_doubt = false;
     }

@@ -5,12 +5,14 @@
 #include "base/linux/procfs.h"
 #include "base/map.h"
 #include "profile/event.h"
+#include "record/linux/containers/container_watch.h"
 #include "record/linux/mapped_file.h"
 
 typedef struct {
     EventSink sink;
     Map processes; // by pid
     Root *own_root;
+    ContainerWatch containers;
     uint64_t next_sweep;
     Buffer text, path;
     NumberList numbers;
@@ -30,6 +32,10 @@ Error *process_watch_reread_mappings(ProcessWatch *watch, uint32_t pid, uint32_t
 typedef struct {
     uint32_t pid, tid;
 } TaskId;
+
+// Meets a thread that was seen running, and finds its container again if it may have moved.
+// `cgroup` is the id of its cgroup, or 0 if that is unknown.
+Error *process_watch_sighting(ProcessWatch *watch, TaskId task, uint64_t time, uint64_t cgroup);
 
 Error *process_watch_fork(ProcessWatch *watch, uint64_t time, TaskId child, TaskId parent);
 Error *process_watch_exec(ProcessWatch *watch, uint64_t time, uint32_t pid, const char *name);

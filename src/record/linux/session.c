@@ -7,6 +7,7 @@
 #include "record/linux/run_control.h"
 #include "record/recording.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
@@ -60,7 +61,10 @@ static Error *describe(Session *session) {
     TRY(event_emit_property(sink, "system", text));
     TRY(event_emit_property(sink, "host", system.nodename));
     TRY(event_emit_property(sink, "target", buffer_text(&session->run.target.description)));
-    return event_emit_property(sink, "engine", session->engine->name);
+    if (!session->options->ring_size)
+        return NULL;
+    snprintf(text, sizeof text, "the newest %" PRIu64 " KiB", session->options->ring_size >> 10);
+    return event_emit_property(sink, "ring", text);
 }
 
 static Error *start(Session *session) {
@@ -87,15 +91,24 @@ static Error *sample_until_stopped(Session *session) {
     uint64_t now = session->run.began;
     for (uint64_t next_tick = now + TICK;
          !run_control_is_over(&session->run, engine->reaps_children);) {
-        run_control_wait(&session->run, engine->descriptor, next_tick - now);
+        uint64_t sleep = next_tick - now;
+        run_control_wait(&session->run, engine->descriptor,
+                         engine->longest_sleep ? MIN_OF(sleep, engine->longest_sleep) : sleep);
         TRY(engine->kind->collect(engine));
         now = clock_monotonic();
+        if (session->run.signals.flush_requested) {
+            session->run.signals.flush_requested = false;
+            TRY(mark_time(session, now));
+            recording_request_flush(session->recording);
+        }
         if (now < next_tick)
             continue;
         next_tick = now + TICK;
         TRY(mark_time(session, now));
         RecordProgress progress = progress_at(session, now);
         session->observer->progress(session->observer->context, &progress);
+        if (recording_take_flushed(session->recording) && session->observer->flushed)
+            session->observer->flushed(session->observer->context);
     }
     return NULL;
 }
@@ -111,7 +124,8 @@ static Error *explain_shortfall(Session *session, uint64_t cpu_time) {
                                                   "There are no samples, because %s hardly ever "
                                                   "happened. Count it with 'everprof stat -e'.",
                                                   session->options->event);
-    if (progress.samples < FEW_SAMPLES && cpu_time < 2 * FEW_SAMPLES * interval) {
+    if (progress.samples < FEW_SAMPLES && !session->options->off_cpu &&
+        cpu_time < 2 * FEW_SAMPLES * interval) {
         bool idle =
             cpu_time < progress.elapsed / 4 && progress.elapsed > 2 * FEW_SAMPLES * interval;
         return event_emit_note(
@@ -120,7 +134,7 @@ static Error *explain_shortfall(Session *session, uint64_t cpu_time) {
             "and a sample is taken every %.2f ms of CPU time. %s",
             idle ? "idle" : "short", in_milliseconds(cpu_time), in_milliseconds(progress.elapsed),
             in_milliseconds(interval),
-            idle ? "Record it while it works."
+            idle ? "Record it while it works, or add --off-cpu to see where it waits."
                  : "Run it for longer or in a loop, or raise the rate with -F.");
     }
     uint64_t accounted = session->sampled_time + progress.lost_samples * interval;
@@ -156,9 +170,9 @@ static void close_engine(Session *session) {
 static bool record_and_report(Session *session) {
     const RecordObserver *observer = session->observer;
     Error *error = record(session);
+    RecordSummary summary = {.engine = session->engine->name,
+                             .was_interrupted = session->run.signals.stop_signal != 0};
     run_control_end_command(&session->run); // it need not wait while the file is finished
-
-    RecordSummary summary = {.engine = session->engine->name};
     close_engine(session);
     error = error_first(error, recording_finish(session->recording, !error));
     if (error) {

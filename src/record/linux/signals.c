@@ -17,6 +17,7 @@ Error *signals_init(Signals *signals) {
     sigaddset(&wanted, SIGINT);
     sigaddset(&wanted, SIGTERM);
     sigaddset(&wanted, SIGCHLD);
+    sigaddset(&wanted, SIGUSR1);
     struct sigaction on_hangup;
     if (sigaction(SIGHUP, NULL, &on_hangup) == 0 &&
         on_hangup.sa_handler != SIG_IGN) // not under nohup
@@ -36,6 +37,8 @@ void signals_read(Signals *signals) {
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *arrived; i++) {
         if (arrived[i].ssi_signo == SIGCHLD) {
             signals->child_changed = true;
+        } else if (arrived[i].ssi_signo == SIGUSR1) {
+            signals->flush_requested = true;
         } else {
             signals->stop_signal = (int)arrived[i].ssi_signo;
             signals->from_terminal = arrived[i].ssi_code == SI_KERNEL;

@@ -10,6 +10,7 @@ typedef struct {
     int stop_signal;    // the last request to stop, or 0
     bool from_terminal; // which sent it to the command as well
     bool child_changed;
+    bool flush_requested; // by SIGUSR1
 } Signals;
 
 Error *signals_init(Signals *signals);

@@ -1,9 +1,13 @@
 #include "record/linux/target.h"
 
-#include "base/text.h"
+#include "base/linux/descriptor.h"
+#include "record/linux/containers/cgroup_tree.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // A process whose main thread has ended is a zombie, although its other threads run.
 static bool is_alive(uint32_t pid, Buffer *scratch) {
@@ -37,28 +41,72 @@ static Error *add_processes(Target *target, const RecordOptions *options) {
     return error;
 }
 
-static Error *add_command(Target *target, char *const *command) {
-    TRY(child_init(&target->child, command));
-    for (size_t i = 0; command[i]; i++) {
-        buffer_append_text(&target->description, i ? " " : "");
-        text_append_quoted(&target->description, command[i]);
-    }
-    return VECTOR_PUSH(&target->pids, (uint32_t)target->child.pid) ? NULL : error_no_memory();
+static Error *add_container(Target *target, const char *name) {
+    buffer_append_text(&target->description, "container ");
+    TRY(cgroup_tree_find_container(name, &target->pids, &target->cgroup, &target->description));
+    target->was_narrowed = target->cgroup < 0;
+    target->kind = target->was_narrowed ? TARGET_PROCESSES : TARGET_CGROUP;
+    target->ends_when_empty = true;
+    return NULL;
 }
 
 Error *target_init(Target *target, const RecordOptions *options) {
-    *target = (Target){.kind = options->target};
-    return target->kind == TARGET_COMMAND ? add_command(target, options->command)
-                                          : add_processes(target, options);
+    *target = (Target){.kind = options->target, .cgroup = -1};
+    if (target->kind == TARGET_PROCESSES)
+        return add_processes(target, options);
+    if (target->kind == TARGET_CONTAINER)
+        return add_container(target, options->scope);
+    record_describe_target(options, &target->description);
+    if (target->kind == TARGET_CGROUP)
+        return cgroup_tree_open(options->scope, &target->cgroup);
+    if (target->kind == TARGET_MACHINE)
+        return NULL;
+    TRY(child_init(&target->child, options->command));
+    return VECTOR_PUSH(&target->pids, (uint32_t)target->child.pid) ? NULL : error_no_memory();
 }
 
 void target_deinit(Target *target) {
     child_deinit(&target->child);
+    descriptor_close(&target->cgroup);
     free(target->pids.items);
     buffer_deinit(&target->description);
 }
 
+void target_list_processes(Target *target) {
+    if (target->kind == TARGET_MACHINE)
+        procfs_list_numbers(&target->pids, "/proc");
+    if (target->kind == TARGET_CGROUP) {
+        target->pids.count = 0;
+        cgroup_tree_list(target->cgroup, &target->pids);
+    }
+}
+
+bool target_narrow(Target *target) {
+    target_list_processes(target);
+    size_t kept = 0;
+    for (size_t i = 0; i < target->pids.count; i++) {
+        // Reading this link takes the same right as opening events on the process.
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%" PRIu32 "/exe", target->pids.items[i]);
+        char first;
+        if (target->pids.items[i] != (uint32_t)getpid() && readlink(path, &first, 1) == 1)
+            target->pids.items[kept++] = target->pids.items[i];
+    }
+    target->pids.count = kept;
+    target->kind = TARGET_PROCESSES;
+    target->was_narrowed = true;
+    return kept > 0;
+}
+
 bool target_has_ended(Target *target) {
+    if (target->kind == TARGET_MACHINE)
+        return false;
+    if (target->kind == TARGET_CGROUP && !target->ends_when_empty)
+        return faccessat(target->cgroup, "cgroup.procs", F_OK, 0) != 0;
+    if (target->kind == TARGET_CGROUP) {
+        target_list_processes(target);
+        return target->pids.count == 0;
+    }
     if (target->kind == TARGET_COMMAND)
         return target->child.ended;
     Buffer scratch = {0};

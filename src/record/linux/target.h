@@ -6,9 +6,12 @@
 #include "record/record.h"
 
 typedef struct {
-    TargetKind kind;
-    NumberList pids; // of the command, or of the running processes
+    TargetKind kind; // a container becomes its cgroup, or else its processes
+    NumberList pids; // for a cgroup or the machine, as last listed
     Child child;
+    int cgroup; // a descriptor, or -1
+    bool ends_when_empty;
+    bool was_narrowed; // to the processes that were there at the start
     Buffer description;
 } Target;
 
@@ -16,5 +19,13 @@ typedef struct {
 Error *target_init(Target *target, const RecordOptions *options);
 void target_deinit(Target *target);
 
-// True when the command has ended, or all of the processes have.
+static inline bool target_is_wide(const Target *target) {
+    return target->kind == TARGET_CGROUP || target->kind == TARGET_MACHINE;
+}
+
+// Brings the `pids` of a wide target up to date.
+void target_list_processes(Target *target);
+// Turns a wide target into those of its processes that are ours to see. False if there are none.
+bool target_narrow(Target *target);
+
 bool target_has_ended(Target *target);

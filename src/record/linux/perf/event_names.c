@@ -1,6 +1,8 @@
 #include "record/linux/perf/event_names.h"
 
+#include "base/linux/descriptor.h"
 #include "base/text.h"
+#include "record/linux/perf/tracefs.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -73,8 +75,10 @@ static Error *set_term(PmuParser *parser, const char *term, uint64_t value) {
     NumberList bits = {0};
     const char *colon = format ? strchr(format, ':') : NULL;
     procfs_parse_ranges(colon ? colon + 1 : "0-63", &bits);
-    for (size_t i = 0; i < bits.count; i++, value >>= 1)
-        *field |= (value & 1) << (bits.items[i] % 64);
+    for (size_t i = 0; i < bits.count; i++, value >>= 1) {
+        __u64 bit = 1ULL << bits.items[i] % 64;
+        *field = value & 1 ? *field | bit : *field & ~bit;
+    }
     free(bits.items);
     return value ? error_usage("the value of '%s' is too large", term) : NULL;
 }
@@ -95,7 +99,10 @@ static Error *set_terms(PmuParser *parser, const char *list) {
     return NULL;
 }
 
-static Error *parse_pmu_event(PmuParser *parser, const char *body) {
+// "event,term=value": a published event may come first, and the terms then adjust it.
+static Error *parse_pmu_event(PmuParser *parser, char *body) {
+    char *rest = body;
+    body = strsep(&rest, ",");
     NamedEvent *event = parser->event;
     const char *text = procfs_read(&parser->text, "%s/%s/type", parser->devices, parser->pmu);
     if (!text)
@@ -108,25 +115,24 @@ static Error *parse_pmu_event(PmuParser *parser, const char *body) {
                             body)))
         snprintf(event->unit, sizeof event->unit, "%s", text);
     text = procfs_read(&parser->text, "%s/%s/events/%s", parser->devices, parser->pmu, body);
-    return set_terms(parser, text ? text : body);
+    TRY(set_terms(parser, text ? text : body));
+    return rest ? set_terms(parser, rest) : NULL;
 }
 
 static Error *parse_tracepoint(const char *subsystem, const char *name, NamedEvent *event) {
-    static const char *const MOUNTS[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
-    for (size_t i = 0; i < COUNT_OF(MOUNTS); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/events/%s/%s/id", MOUNTS[i], subsystem, name);
-        int64_t id = procfs_number(path, -1);
-        if (id >= 0) {
-            event->attributes.type = PERF_TYPE_TRACEPOINT;
-            event->attributes.config = (uint64_t)id;
-            return NULL;
-        }
-    }
-    return error_create(
-        "the tracepoint %s:%s cannot be found; it takes root, and tracefs mounted with "
-        "'mount -t tracefs none /sys/kernel/tracing'",
-        subsystem, name);
+    int tracefs = tracefs_open();
+    Buffer format = {0};
+    int number = tracefs_describe(tracefs, subsystem, name, &format);
+    buffer_deinit(&format);
+    if (tracefs < 0)
+        return error_create("%s:%s is a tracepoint, and those are for root only; run under sudo",
+                            subsystem, name);
+    descriptor_close(&tracefs);
+    if (number < 0)
+        return error_usage("there is no tracepoint %s:%s", subsystem, name);
+    event->attributes.type = PERF_TYPE_TRACEPOINT;
+    event->attributes.config = (uint64_t)number;
+    return NULL;
 }
 
 static Error *parse_generic(const char *name, NamedEvent *event) {
@@ -157,7 +163,10 @@ static Error *parse_plain(char *name, const char *devices, NamedEvent *event) {
     bool is_tracepoint = *separator == ':';
     *separator = '\0';
     char *rest = separator + 1;
-    rest[strcspn(rest, "/")] = '\0';
+    char *end = rest + strcspn(rest, "/");
+    if (*end && end[1])
+        return error_usage("an event cannot end in '%s'; ':u' and ':k' can follow it", end + 1);
+    *end = '\0';
     if (is_tracepoint)
         return parse_tracepoint(name, rest, event);
     PmuParser parser = {.devices = devices, .pmu = name, .event = event};

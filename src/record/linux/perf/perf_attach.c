@@ -39,12 +39,20 @@ int perf_attach(PerfGroup *groups, size_t group_count, const Target *target, boo
     if (target->kind == TARGET_COMMAND)
         return attach_subject(groups, group_count, (PerfSubject){.id = target->child.pid});
 
+    if (target_is_wide(target))
+        return attach_subject(groups, group_count,
+                              (PerfSubject){target->cgroup, target->kind == TARGET_CGROUP});
+
     Table seen;
     int code = table_init(&seen, sizeof(uint32_t), sizeof(uint32_t)) ? 0 : ENOMEM;
     for (int round = 0; round < MOST_ROUNDS && !code; round++) {
         uint32_t known = seen.count;
-        for (size_t i = 0; i < target->pids.count && !code; i++)
+        for (size_t i = 0; i < target->pids.count && !code; i++) {
             code = attach_threads(groups, group_count, target->pids.items[i], &seen);
+            if (code == EACCES && target->was_narrowed &&
+                i > 0) // one of many has changed its rights
+                code = 0;
+        }
         if (seen.count == known)
             break;
         *may_overlap = round > 0;

@@ -43,19 +43,23 @@ static void close_rings(PerfChannels *channels) {
 static int add_rings(PerfChannels *channels, bool monotonic_clock) {
     size_t samples = channels->sample_ring_size;
     size_t news = MAX_OF(MIN_OF(samples / SAMPLES_TO_NEWS, LARGEST_NEWS_RING), SMALLEST_NEWS_RING);
-    // A little under a quarter, so that one record is enough in the smallest rings.
-    size_t wake_at = MIN_OF(samples / 4 - samples / 32, LATEST_WAKE);
+    const size_t sizes[CHANNEL_COUNT] = {news, samples, MAX_OF(samples / 4, news), samples};
     int code = 0;
-    for (size_t i = 0; i < channels->cpus.count && !code; i++) {
-        code = add_ring(channels, monotonic_clock, channels->cpus.items[i], news, 1);
-        if (!code)
-            code = add_ring(channels, monotonic_clock, channels->cpus.items[i], samples, wake_at);
+    for (size_t i = 0; i < channels->cpus.count * channels->channel_count && !code; i++) {
+        size_t channel = i % channels->channel_count;
+        size_t size = sizes[channel];
+        // A little under a quarter, so that one record is enough in the smallest rings.
+        size_t wake_at = channel == CHANNEL_NEWS ? 1 : MIN_OF(size / 4 - size / 32, LATEST_WAKE);
+        code = add_ring(channels, monotonic_clock,
+                        channels->cpus.items[i / channels->channel_count], size, wake_at);
     }
     return code;
 }
 
-int perf_channels_init(PerfChannels *channels, bool monotonic_clock, size_t sample_ring_size) {
-    *channels = (PerfChannels){.sample_ring_size = sample_ring_size,
+int perf_channels_init(PerfChannels *channels, Channel last, bool monotonic_clock,
+                       size_t sample_ring_size) {
+    *channels = (PerfChannels){.channel_count = (size_t)last + 1,
+                               .sample_ring_size = sample_ring_size,
                                .poller = epoll_create1(EPOLL_CLOEXEC)};
     if (channels->poller < 0)
         return errno;
@@ -125,8 +129,12 @@ Error *perf_channels_drain(PerfChannels *channels, RecordHandler *handle, void *
         Bytes record = perf_ring_peek(ring, &channels->spare);
         if (channels->spare.failed)
             return error_no_memory();
-        TRY(handle(context, (Channel)(top->ring % CHANNEL_COUNT),
-                   channels->cpus.items[top->ring / CHANNEL_COUNT], top->time, record));
+        // A record that was being written during the last drain can be a few microseconds late.
+        channels->last_time = MAX_OF(channels->last_time, top->time);
+        Channel channel = (Channel)(top->ring % channels->channel_count);
+        TRY(handle(context, channel, channels->cpus.items[top->ring / channels->channel_count],
+                   channels->last_time, record));
+        channels->sample_ring_was_full |= channel == CHANNEL_SAMPLES && perf_ring_is_full(ring);
         perf_ring_pop(ring);
         if (perf_ring_is_empty(ring))
             *top = top[--channels->ready.count];

@@ -12,6 +12,8 @@
 typedef enum {
     CHANNEL_NEWS,
     CHANNEL_SAMPLES,
+    CHANNEL_TIMING, // context switches, wakeups and interrupts
+    CHANNEL_STOPS,  // the stacks at context switches
     CHANNEL_COUNT,
 } Channel;
 
@@ -22,20 +24,27 @@ typedef struct {
 
 typedef struct {
     NumberList cpus;
-    VECTOR(PerfRing) rings; // CHANNEL_COUNT for each CPU
+    size_t channel_count;
+    VECTOR(PerfRing) rings; // one of each channel for each CPU
+    bool sample_ring_was_full;
+    uint64_t last_time;
     VECTOR(ReadyRing) ready;
     size_t sample_ring_size;
     int poller; // readable when a ring wants draining
     Buffer spare;
 } PerfChannels;
 
-// Takes smaller rings if it must. Gives 0 or the errno; call the deinit anyway.
-int perf_channels_init(PerfChannels *channels, bool monotonic_clock, size_t sample_ring_size);
+// Opens the channels up to `last`, with smaller rings if it must. Gives 0 or the errno; call the
+// deinit anyway.
+int perf_channels_init(PerfChannels *channels, Channel last, bool monotonic_clock,
+                       size_t sample_ring_size);
 void perf_channels_deinit(PerfChannels *channels);
 
 static inline int perf_channels_descriptor(const PerfChannels *channels, size_t cpu_index,
                                            Channel channel) {
-    return channels->rings.items[cpu_index * CHANNEL_COUNT + channel].descriptor;
+    return channel < channels->channel_count
+               ? channels->rings.items[cpu_index * channels->channel_count + channel].descriptor
+               : -1;
 }
 
 typedef Error *RecordHandler(void *context, Channel channel, uint32_t cpu, uint64_t time,

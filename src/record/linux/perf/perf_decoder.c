@@ -68,10 +68,11 @@ static void read_user_half(const PerfDecoder *decoder, Cursor *cursor, Registers
     sample->stack.size = MIN_OF(filled, sample->stack.size);
 }
 
-static Error *handle_sample(PerfDecoder *decoder, Cursor *cursor, uint16_t flags, uint32_t cpu,
-                            uint64_t time) {
-    Event event = {
-        .kind = EVENT_SAMPLE, .time = time, .sample = {.source = decoder->source, .cpu = cpu}};
+static Error *handle_sample(PerfDecoder *decoder, Cursor *cursor, uint16_t flags, bool is_stop,
+                            uint32_t cpu, uint64_t time) {
+    Event event = {.kind = EVENT_SAMPLE,
+                   .time = time,
+                   .sample = {.source = decoder->source, .cpu = cpu, .is_stop = is_stop}};
     SampleEvent *sample = &event.sample;
     sample->in_kernel = (flags & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     sample->pid = cursor_u32(cursor);
@@ -87,12 +88,16 @@ static Error *handle_sample(PerfDecoder *decoder, Cursor *cursor, uint16_t flags
     Registers registers;
     read_user_half(decoder, cursor, &registers, sample);
 
+    uint64_t cgroup = decoder->sample_type & PERF_SAMPLE_CGROUP ? cursor_u64(cursor) : 0;
+
     if (cursor->failed)
-        return perf_decoder_add_loss(decoder, 1);
-    decoder->samples++;
-    if (decoder->drop_duplicates && is_duplicate(decoder, sample->tid, cpu, id))
+        return perf_decoder_add_loss(decoder, !is_stop);
+    decoder->samples += !is_stop;
+    bool is_idle = sample->tid == 0 && !sample->registers;
+    if (is_idle ||
+        (decoder->drop_duplicates && !is_stop && is_duplicate(decoder, sample->tid, cpu, id)))
         return NULL;
-    TRY(process_watch_meet(&decoder->watch, sample->pid, sample->tid));
+    TRY(process_watch_sighting(&decoder->watch, (TaskId){sample->pid, sample->tid}, time, cgroup));
     return event_emit(decoder->watch.sink, &event);
 }
 
@@ -133,7 +138,7 @@ static Error *handle_task(PerfDecoder *decoder, Cursor *cursor, uint32_t type, u
 }
 
 Error *perf_decoder_add_loss(PerfDecoder *decoder, uint64_t samples) {
-    decoder->lost_samples += samples;
+    decoder->lost[CHANNEL_SAMPLES] += samples;
     return event_emit(decoder->watch.sink, &(Event){.kind = EVENT_LOSS, .loss = {samples}});
 }
 
@@ -142,23 +147,23 @@ static Error *handle_loss(PerfDecoder *decoder, Cursor *cursor, Channel channel)
     uint64_t count = cursor_u64(cursor);
     if (channel == CHANNEL_SAMPLES)
         return perf_decoder_add_loss(decoder, count);
-    decoder->lost_news += count;
-    process_watch_doubt_all(&decoder->watch);
+    decoder->lost[channel] += count;
+    if (channel == CHANNEL_NEWS)
+        process_watch_doubt_all(&decoder->watch);
     return NULL;
 }
 
-Error *perf_decoder_handle(void *context, Channel channel, uint32_t cpu, uint64_t time,
+Error *perf_decoder_handle(PerfDecoder *decoder, Channel channel, uint32_t cpu, uint64_t time,
                            Bytes record) {
-    PerfDecoder *decoder = context;
-    // A record that was being written during the last drain can be a few microseconds late.
-    time = decoder->last_time = MAX_OF(time, decoder->last_time);
     Cursor cursor = cursor_over(record);
     uint32_t type = cursor_u32(&cursor);
     uint16_t flags = cursor_u16(&cursor);
     cursor_u16(&cursor); // the size
     switch (type) {
     case PERF_RECORD_SAMPLE:
-        return handle_sample(decoder, &cursor, flags, cpu, time);
+        return channel == CHANNEL_TIMING
+                   ? NULL
+                   : handle_sample(decoder, &cursor, flags, channel == CHANNEL_STOPS, cpu, time);
     case PERF_RECORD_MMAP2:
         return handle_mapping(decoder, &cursor, time);
     case PERF_RECORD_COMM:

@@ -8,22 +8,22 @@
 typedef struct {
     // The engine sets these.
     ProcessWatch watch;
-    const SampleSource *source;
+    const SampleSource *source, *wait_source;
     uint64_t sample_type, register_mask;
     double weight_scale; // what one unit of a sample's period weighs
     bool drop_duplicates;
 
-    uint64_t samples, lost_samples, lost_news, throttlings;
-    uint64_t last_time;
-    Table first_events; // for dropping duplicates
+    uint64_t samples, throttlings;
+    uint64_t lost[CHANNEL_COUNT]; // records
+    Table first_events;           // for dropping duplicates
 } PerfDecoder;
 
 // False when memory runs out; call the deinit anyway.
 bool perf_decoder_init(PerfDecoder *decoder, EventSink sink);
 void perf_decoder_deinit(PerfDecoder *decoder);
 
-// A RecordHandler, whose context is the decoder.
-Error *perf_decoder_handle(void *context, Channel channel, uint32_t cpu, uint64_t time,
+// Of the timing channel it takes only the losses.
+Error *perf_decoder_handle(PerfDecoder *decoder, Channel channel, uint32_t cpu, uint64_t time,
                            Bytes record);
 
 Error *perf_decoder_add_loss(PerfDecoder *decoder, uint64_t samples);

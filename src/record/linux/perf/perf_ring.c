@@ -35,6 +35,11 @@ void perf_ring_look(PerfRing *ring) {
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+bool perf_ring_is_full(const PerfRing *ring) {
+    uint64_t used = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->tail;
+    return used + 2 * UINT16_MAX >= ring->size;
+}
+
 // Records are aligned to 8 bytes, so such a word never wraps.
 static const void *word_at(const PerfRing *ring, uint64_t position) {
     return ring->data + (position & (ring->size - 1));

@@ -23,6 +23,9 @@ void perf_ring_deinit(PerfRing *ring);
 // Takes in what the kernel has written since the last look.
 void perf_ring_look(PerfRing *ring);
 
+// True if the kernel may find no room for a record.
+bool perf_ring_is_full(const PerfRing *ring);
+
 // Both need an unread record.
 uint64_t perf_ring_oldest_time(const PerfRing *ring);
 uint64_t perf_ring_newest_time(const PerfRing *ring);

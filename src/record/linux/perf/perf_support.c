@@ -35,6 +35,10 @@ Error *perf_support_probe(PerfSupport *support, const EngineSetup *setup) {
     support->no_monotonic_clock = perf_try(&trial, 0, -1);
 
     trial = plain;
+    trial.sample_type = PERF_SAMPLE_CGROUP;
+    support->no_cgroup_ids = perf_try(&trial, 0, -1);
+
+    trial = plain;
     trial.read_format |= PERF_READ_LOST;
     support->no_lost_count = perf_try(&trial, 0, -1);
     return NULL;
@@ -65,6 +69,11 @@ Error *perf_support_report(const PerfSupport *support, const EngineSetup *setup)
             setup, "no_monotonic_clock",
             refusal_error(setup->machine, REFUSED_NEW_FEATURE, support->no_monotonic_clock,
                           "Times are on perf's own clock: CLOCK_MONOTONIC was refused")));
+    if (support->no_cgroup_ids)
+        TRY(engine_note(setup, "no_cgroup_ids",
+                        refusal_error(setup->machine, REFUSED_NEW_FEATURE, support->no_cgroup_ids,
+                                      "A process that moves into a container shows there up to a "
+                                      "second late: cgroup ids were refused")));
     if (support->frequency < setup->options->frequency)
         TRY(engine_note(setup, "rate_lowered",
                         refusal_error(setup->machine, REFUSED_RATE, 0,
@@ -89,6 +98,8 @@ void perf_support_ask_for_stacks(const PerfSupport *support, uint32_t stack_size
     attributes->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = architecture_perf_mask(host_architecture(true));
     attributes->sample_stack_user = stack_size;
+    if (!support->no_cgroup_ids)
+        attributes->sample_type |= PERF_SAMPLE_CGROUP;
     if (perf_support_has_kernel_frames(support)) {
         attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
         attributes->exclude_callchain_user = 1;

@@ -11,6 +11,7 @@ typedef struct {
     bool kernel_names_hidden;
     int no_monotonic_clock;
     int no_lost_count;
+    int no_cgroup_ids;
     uint64_t frequency; // the one asked for, or the kernel's limit
 } PerfSupport;
 

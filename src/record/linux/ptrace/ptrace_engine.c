@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/linux/descriptor.h"
+#include "record/linux/blocked_stack.h"
 #include "record/linux/host.h"
-#include "record/linux/process_watch.h"
 #include "record/linux/ptrace/task_finder.h"
 #include "record/linux/ptrace/thread_probe.h"
 #include "record/linux/ptrace/thread_stop.h"
@@ -47,13 +47,13 @@ typedef struct {
     uint64_t faults;
     uint64_t released_at;
     bool is_new, is_asleep, is_attached;
+    bool changed_state; // since the last round; for --off-cpu
     char name[THREAD_NAME_SIZE];
 } TracedThread;
 
 typedef struct {
     Engine engine;
     const EngineSetup *setup;
-    SampleSource source;
     uint64_t interval, next_round;
     ProcessWatch watch;
     TaskFinder finder;
@@ -65,6 +65,7 @@ typedef struct {
     int refusal_code;
     NumberList ended;
     Buffer stack;
+    BlockedStack blocked;
 } PtraceEngine;
 
 static void destroy_thread(PtraceEngine *self, TracedThread *thread) {
@@ -138,6 +139,7 @@ static bool visit(PtraceEngine *self, TracedThread *thread, uint64_t now) {
     ThreadStatus status;
     if (!thread_probe_status(&thread->probe, &status) || has_ended(&status))
         return false;
+    thread->changed_state = thread->is_asleep || status.state != 'R';
     thread->is_asleep = status.state != 'R';
     // A new process is about to exec, and a setuid program would lose its rights if traced then.
     bool is_too_new = thread->is_new;
@@ -156,23 +158,7 @@ static bool visit(PtraceEngine *self, TracedThread *thread, uint64_t now) {
     return true;
 }
 
-static Error *visit_all(PtraceEngine *self, uint64_t now) {
-    TRY(task_finder_look(&self->finder, now));
-    self->ended.count = 0;
-    size_t position = 0;
-    for (TracedThread *thread; (thread = map_next(&self->threads, &position));)
-        if (!visit(self, thread, now) && !VECTOR_PUSH(&self->ended, thread->id.tid))
-            return error_no_memory();
-    for (size_t i = 0; i < self->ended.count; i++) {
-        TracedThread *thread = map_remove(&self->threads, self->ended.items[i]);
-        TaskId id = thread->id;
-        destroy_thread(self, thread);
-        TRY(process_watch_exit(&self->watch, now, id));
-    }
-    return NULL;
-}
-
-// Nothing tells us of exec or mmap, so their traces in /proc have to. The thread is stopped.
+// Nothing tells us of exec or mmap, so their traces in /proc have to.
 static Error *refresh_process(PtraceEngine *self, TracedThread *thread, const ThreadStatus *status,
                               uint64_t now) {
     TracedProcess *process = thread->process;
@@ -195,6 +181,56 @@ static Error *refresh_process(PtraceEngine *self, TracedThread *thread, const Th
     return NULL;
 }
 
+static Error *refresh(PtraceEngine *self, TracedThread *thread, const ThreadStatus *status,
+                      uint64_t now) {
+    TRY(refresh_process(self, thread, status, now));
+    TRY(process_watch_sighting(&self->watch, thread->id, now, 0));
+    if (strcmp(thread->name, status->name) == 0)
+        return NULL;
+    memcpy(thread->name, status->name, sizeof thread->name);
+    return process_watch_rename(&self->watch, now, thread->id, status->name);
+}
+
+// The state holds until the next round sees another, so waits are only as exact as the rate.
+static Error *report_state(PtraceEngine *self, TracedThread *thread, uint64_t now) {
+    ThreadStatus status;
+    if (!thread_probe_status(&thread->probe, &status))
+        return NULL;
+    TRY(refresh(self, thread, &status, now));
+    Event event = {.kind = EVENT_SWITCH,
+                   .time = now,
+                   .change = {&CPU_TIME_SOURCE, thread->id.pid, thread->id.tid, status.cpu,
+                              STATE_RUNNING, false}};
+    TRY(event_emit(self->setup->sink, &event));
+    if (!thread->is_asleep)
+        return NULL;
+    event.change.state = STATE_BLOCKED;
+    TRY(event_emit(self->setup->sink, &event));
+    return blocked_stack_read(&self->blocked, thread->id, &event)
+               ? event_emit(self->setup->sink, &event)
+               : NULL;
+}
+
+static Error *visit_all(PtraceEngine *self, uint64_t now) {
+    TRY(task_finder_look(&self->finder, now));
+    self->ended.count = 0;
+    size_t position = 0;
+    for (TracedThread *thread; (thread = map_next(&self->threads, &position));) {
+        thread->changed_state = false;
+        if (!visit(self, thread, now) && !VECTOR_PUSH(&self->ended, thread->id.tid))
+            return error_no_memory();
+        if (thread->changed_state && self->setup->options->off_cpu)
+            TRY(report_state(self, thread, now));
+    }
+    for (size_t i = 0; i < self->ended.count; i++) {
+        TracedThread *thread = map_remove(&self->threads, self->ended.items[i]);
+        TaskId id = thread->id;
+        destroy_thread(self, thread);
+        TRY(process_watch_exit(&self->watch, now, id));
+    }
+    return NULL;
+}
+
 // Fills in the sample from a stopped thread. Its weight stays 0 if there is nothing to record.
 static Error *copy_thread(PtraceEngine *self, TracedThread *thread, Registers *registers,
                           Event *event) {
@@ -205,11 +241,7 @@ static Error *copy_thread(PtraceEngine *self, TracedThread *thread, Registers *r
         thread->usage.cpu_time < thread->sampled_up_to + self->interval / 2 ||
         !thread_probe_status(&thread->probe, &status))
         return NULL;
-    TRY(refresh_process(self, thread, &status, event->time));
-    if (strcmp(thread->name, status.name) != 0) {
-        memcpy(thread->name, status.name, sizeof thread->name);
-        TRY(process_watch_rename(&self->watch, event->time, thread->id, status.name));
-    }
+    TRY(refresh(self, thread, &status, event->time));
     SampleEvent *sample = &event->sample;
     sample->cpu = status.cpu;
     sample->weight = thread->usage.cpu_time - thread->sampled_up_to;
@@ -233,7 +265,7 @@ static Error *take_sample(PtraceEngine *self, TracedThread *thread, int wait_sta
     Event event = {
         .kind = EVENT_SAMPLE,
         .time = clock_monotonic(),
-        .sample = {.source = &self->source, .pid = thread->id.pid, .tid = thread->id.tid},
+        .sample = {.source = &CPU_TIME_SOURCE, .pid = thread->id.pid, .tid = thread->id.tid},
     };
     Error *error = copy_thread(self, thread, &registers, &event);
     thread_stop_release((pid_t)thread->id.tid, wait_status);
@@ -284,6 +316,16 @@ static Error *start(Engine *engine) {
             setup->sink, "rate_lowered",
             "Sampling at %d Hz, the most that the ptrace engine does. Use a lower -F.",
             HIGHEST_FREQUENCY));
+    if (setup->options->off_cpu)
+        TRY(event_emit_note(setup->sink, "off_cpu_approximate",
+                            "Ready time is missing, and blocked time is only as exact as the rate: "
+                            "the ptrace engine sees no context "
+                            "switches. 'everprof doctor' says how to get perf events."));
+    if (setup->options->interrupts)
+        TRY(event_emit_note(setup->sink, "no_interrupts",
+                            "Interrupts are missing: the ptrace engine cannot see them. 'everprof "
+                            "doctor' says how to get perf events."));
+    TRY(event_emit_property(setup->sink, "engine", engine->name));
     if (setup->target->kind == TARGET_COMMAND)
         prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (size_t i = 0; i < setup->target->pids.count; i++)
@@ -328,6 +370,7 @@ static void destroy(Engine *engine) {
     descriptor_close(&engine->descriptor);
     free(self->ended.items);
     buffer_deinit(&self->stack);
+    buffer_deinit(&self->blocked.copy);
     free(self);
 }
 
@@ -336,14 +379,13 @@ static const EngineKind KIND = {start, collect, stop, destroy};
 Error *ptrace_engine_open(const EngineSetup *setup, Engine **engine) {
     for (size_t i = 0; i < setup->target->pids.count; i++) {
         int code = thread_stop_check((pid_t)setup->target->pids.items[i]);
-        if (code)
+        if (code && (i == 0 || !setup->target->was_narrowed))
             return refusal_error(setup->machine, REFUSED_PTRACE, code, "ptrace was refused");
     }
     PtraceEngine *self = calloc(1, sizeof *self);
     if (!self)
         return error_no_memory();
     self->setup = setup;
-    self->source = (SampleSource){.name = CPU_TIME_EVENT, .unit = UNIT_NANOSECONDS};
     self->interval = SECOND / MIN_OF(setup->options->frequency, HIGHEST_FREQUENCY);
     process_watch_init(&self->watch, setup->sink);
     self->finder = (TaskFinder){.processes = &self->processes,

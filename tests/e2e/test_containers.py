@@ -1,0 +1,203 @@
+"""Real containers: recording them from outside, and from inside one that forbids perf events."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import AS_NOBODY, needs_root, sh, wait_until
+
+pytestmark = needs_root
+
+TREE = "/sys/fs/cgroup"
+LIMITS = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"]
+PODMAN = ["podman", "--events-backend", "none", "--cgroup-manager", "cgroupfs", "--storage-driver", "vfs"]
+
+
+class Sandbox:
+    """A mount namespace in which runtimes leave nothing behind, and a cgroup of our own."""
+
+    def __init__(self, everprof):
+        self.everprof = everprof
+        self.cgroup = f"{TREE}/{everprof.work.name}"
+        script = (f"mount -t cgroup2 none {TREE} && mkdir {self.cgroup} && "
+                  "for d in /run /var/lib /dev/shm; do mount -t tmpfs none $d; done && echo ready && cat")
+        self.holder = everprof.spawn("unshare", "--mount", "sh", "-c", script,
+                                     stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        if not self.holder.stdout.readline():
+            pytest.skip("a cgroup cannot be made here")
+        self.enter = ["nsenter", "--mount", "--target", self.holder.pid, f"--wd={everprof.work}"]
+
+    def path(self, inside):
+        return Path(f"/proc/{self.holder.pid}/root{inside}")
+
+    def close(self):
+        top = self.path(self.cgroup)
+        (top / "cgroup.kill").write_text("1")
+        wait_until(lambda: "populated 0" in (top / "cgroup.events").read_text(), "an empty cgroup")
+        for directory, _, _ in os.walk(top, topdown=False):
+            os.rmdir(directory)
+
+    def in_cgroup(self, name):
+        """The start of a command that runs in a new cgroup below ours."""
+        self.path(f"{self.cgroup}/{name}").mkdir(parents=True)
+        return [*self.enter, "sh", "-c", f'echo $$ >{self.cgroup}/{name}/cgroup.procs; exec "$@"', "-"]
+
+    def cpu_ms(self, name):
+        return int(self.path(f"{self.cgroup}/{name}/cpu.stat").read_text().split()[1]) / 1000
+
+    def crun(self, cgroup, root, *command):
+        bundle = root.parent
+        sh("crun", "spec", cwd=bundle)
+        config = json.loads((bundle / "config.json").read_text())
+        config["process"].update(terminal=False, args=[str(word) for word in command], rlimits=[])
+        (bundle / "config.json").write_text(json.dumps(config))
+        return self.everprof.spawn(*self.in_cgroup(cgroup), "crun", "--cgroup-manager=disabled", "run",
+                                   "--bundle", bundle, bundle.name, stdout=subprocess.DEVNULL)
+
+    def record(self, *arguments, under=()):
+        recorder = self.everprof.start("record", *arguments, under=[*self.enter, *under])
+        wait_until(lambda: (self.everprof.work / "everprof.evp").exists(), "the recorder")
+        return recorder
+
+
+@pytest.fixture
+def sandbox(everprof):
+    made = Sandbox(everprof)
+    yield made
+    made.close()
+
+
+def make_root(everprof, name, **files):
+    root = everprof.work / name / "rootfs"
+    root.mkdir(parents=True)
+    for inside, source in files.items():
+        shutil.copy(source, root / inside)
+    return root
+
+
+def app(programs, function):
+    return programs("split.c", "-static", f"-DHEAVY={function}")
+
+
+def test_containers_have_their_own_names_and_shares(everprof, programs, sandbox):
+    ids = {"web": "a1" * 32, "b2b2b2b2b2b2": "b2" * 32, "c3c3c3c3c3c3": "c3" * 32}
+    state = sandbox.path(f"/var/lib/docker/containers/{ids['web']}")
+    state.mkdir(parents=True)
+    (state / "config.v2.json").write_text('{"Name": "/web", "Config": {"Image": "shop:1"}}')
+    cgroups = dict(zip(ids, (f"docker-{ids['web']}.scope", "kubepods/pod1/" + "b2" * 32, "libpod-" + "c3" * 32)))
+    functions = dict(zip(ids, ("in_web", "in_pod", "in_brief")))
+
+    recorder = sandbox.record("--cgroup", sandbox.cgroup)
+    roots = {name: make_root(everprof, name, app=app(programs, functions[name])) for name in ids}
+    running = [sandbox.crun(cgroups[name], roots[name], "/app", milliseconds)
+               for name, milliseconds in zip(ids, (1200, 600, 300))]
+    assert running[2].wait(60) == 0
+    shutil.rmtree(roots["c3c3c3c3c3c3"])
+    assert [process.wait(60) for process in running] == [0, 0, 0]
+    recorder.terminate()
+    assert recorder.wait(60) == 0
+
+    profile = everprof.profile()
+    rows = profile.rows("container")
+    used = {name: sandbox.cpu_ms(cgroup) for name, cgroup in cgroups.items()}
+    for name in ids:
+        assert rows[name]["total"] / profile.info()["samples"] == pytest.approx(
+            used[name] / sum(used.values()), abs=0.05)
+        assert set(profile.rows("function", "--container", name)) & set(functions.values()) == {functions[name]}
+        assert profile.complete_share("--container", name, "--process", "app") >= 0.98
+        assert [row["container_pid"] for row in profile.report(
+            "--by", "pid", "--container", name, "--focus", "^work$")["rows"]] == [1]
+    assert {"name": "web", "id": ids["web"], "runtime": "docker", "image": "shop:1", "pod": None} in profile.info()["containers"]
+    tree = profile.report("--tree", "--by", "container,process,thread,function")["rows"]
+    assert [tree[0]["container"], tree[1]["process"], tree[2]["thread"], tree[3]["function"]] == [
+        "web", "app", "app", "_start"]
+    assert "cpu_time_missed" not in profile.notes()
+
+
+def import_image(sandbox, root):
+    sh("tar", "-cf", root.parent / "image.tar", "-C", root, ".")
+    sh(*sandbox.enter, *PODMAN, "import", root.parent / "image.tar", "test-image")
+    return [*PODMAN, "run", "--rm", "--pull", "never", "--network", "none", *LIMITS]
+
+
+def test_a_podman_container_by_name(everprof, programs, sandbox):
+    run = import_image(sandbox, make_root(everprof, "image", app=app(programs, "inside")))
+    everprof.spawn(*sandbox.in_cgroup("podman"), *run, "--name", "shop", "--pids-limit", 0, "--cgroup-parent",
+                   sandbox.cgroup.removeprefix(TREE), "test-image", "/app", 60000)
+
+    def is_recorded():
+        done = everprof.run("record", "--container", "shop", "-d", 0.4, under=sandbox.enter, status=None)
+        return done.returncode == 0 and "inside" in everprof.profile().rows()
+
+    wait_until(is_recorded, "the container")
+    profile = everprof.profile()
+    assert set(profile.rows("container")) == {"shop"} and "processes_only" not in profile.notes()
+    assert profile.info()["containers"][0]["image"] == "localhost/test-image:latest"
+    assert "shop" in everprof.run("record", "--container", "nope", under=sandbox.enter, status=1).stderr
+
+
+def test_from_inside_a_default_container(everprof, programs, sandbox, build):
+    if not (build / "everprof-static").exists():
+        pytest.skip("this build has no static program")
+    root = make_root(everprof, "image", app=app(programs, "heavy"), everprof=build / "everprof-static")
+    output = sh(*sandbox.enter, *import_image(sandbox, root), "--cgroups", "disabled", "--user", "65534",
+                "--cap-drop", "all", "--ulimit", "memlock=0:0", "-v", f"{everprof.work}:/out", "-w", "/out",
+                "test-image", "/everprof", "record", "--", "/app", 1000)
+    profile = everprof.profile()
+    assert profile.info()["engine"] == "ptrace" and profile.complete_share() >= 0.95
+    assert profile.split() == pytest.approx(75, abs=5)
+    assert profile.report()["total_ms"] == pytest.approx(float(output), rel=0.15)
+    assert "podman run --cap-add" in profile.notes()["perf_unavailable"]
+
+
+def test_the_static_program_needs_no_other_file(everprof, programs, build):
+    if not (build / "everprof-static").exists():
+        pytest.skip("this build has no static program")
+    root = make_root(everprof, "bare", app=app(programs, "heavy"), everprof=build / "everprof-static")
+    sh("chroot", root, "/everprof", "record", "--", "/app", 200)
+    assert everprof.profile(root / "everprof.evp").chain_share("main", "work", "heavy") == 1
+
+
+@pytest.mark.parametrize("trap", ["absolute link", "relative link", "fifo"])
+def test_a_container_cannot_lead_to_a_host_file(everprof, programs, sandbox, trap):
+    secret = everprof.work / "secret.debug"
+    sh("objcopy", "--only-keep-debug", app(programs, "of_the_host"), secret)
+    root = make_root(everprof, "hostile", app=app(programs, "of_the_host"))
+    sh("objcopy", "--strip-all", f"--add-gnu-debuglink={secret}", root / "app")
+    if trap == "fifo":
+        os.mkfifo(root / secret.name)
+    else:
+        (root / secret.name).symlink_to(secret if trap == "absolute link" else f"../../{secret.name}")
+    recorder = sandbox.record("--cgroup", sandbox.cgroup)
+    assert sandbox.crun("docker/" + "d4" * 32, root, "/app", 200).wait(60) == 0
+    recorder.terminate()
+    assert recorder.wait(60) == 0
+    assert everprof.profile().report()["rows"][0]["function"].startswith("app+0x")
+
+
+def test_a_loop_of_short_compiler_runs(everprof, sandbox):
+    (everprof.work / "tiny.c").write_text("int square(int x) { return x * x; }")
+    recorder = sandbox.record("--cgroup", sandbox.cgroup)
+    sh(*sandbox.in_cgroup("loop"), "sh", "-c", "for i in $(seq 60); do gcc -O2 -c tiny.c; done")
+    recorder.terminate()
+    assert recorder.wait(60) == 0
+    profile = everprof.profile()
+    assert profile.complete_share() >= 0.95
+    pairs = {(row["process"], row["module"]) for row in profile.report("--by", "process,module")["rows"]}
+    assert {process for process, module in pairs if module == "cc1"} == {"cc1"}
+    assert not {module for _, module in pairs} & {"[jit]"}
+
+
+def test_a_cgroup_without_privileges(everprof, programs, sandbox):
+    everprof.spawn(*sandbox.in_cgroup("user"), *AS_NOBODY, programs("split.c"), 60000)
+    wait_until(lambda: sandbox.cpu_ms("user") > 50, "its start")
+    assert sandbox.record("--cgroup", sandbox.cgroup, "-d", 0.4, under=AS_NOBODY).wait(60) == 0
+    assert "heavy" in everprof.profile().rows() and "sudo" in everprof.profile().notes()["processes_only"]
+
+
+def test_what_is_not_a_cgroup(everprof):
+    assert "cgroup v2" in everprof.run("record", "--cgroup", ".", status=1).stderr
