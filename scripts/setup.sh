@@ -4,10 +4,10 @@
 set -eu
 
 build="gcc libc6-dev make cmake libdw-dev libelf-dev libiberty-dev libdeflate-dev libzstd-dev
-       liblzma-dev zlib1g-dev libexpat1-dev"
+       liblzma-dev zlib1g-dev libexpat1-dev libjansson-dev"
 demo="xz-utils"
 test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-utils sqlite3
-      libc6-dbg linux-perf util-linux mount crun podman busybox-static"
+      libc6-dbg linux-perf util-linux mount crun podman busybox-static curl"
 guest="python3 python3-pytest qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross cpio"
 bench="python3 g++ xz-utils sqlite3 linux-perf util-linux"
 fuzz="python3 clang libclang-rt-dev"
