@@ -27,8 +27,10 @@ def against_unzip(harness: Harness) -> None:
     turns = [[harness.seconds(command) for command in commands.values()]
              for _ in range(5 * harness.repeats)]
     unzip, ours = (median(column) for column in zip(*turns))
-    print_table(REAL_TRACE.name, list(commands), [[f"{1000 * unzip:.0f} ms", f"{1000 * ours:.0f} ms"]])
-    harness.judge("an ETL report within 3 times unzip -t", f"{ours / unzip:.1f} times", ours <= 3 * unzip)
+    print_table(REAL_TRACE.name, list(commands),
+                [[f"{1000 * unzip:.0f} ms", f"{1000 * ours:.0f} ms"]])
+    harness.judge("an ETL report within 3 times unzip -t", f"{ours / unzip:.1f} times",
+                  ours <= 3 * unzip)
 
 
 def record(hook: int, ticks: int, payload: bytes) -> bytes:
@@ -70,7 +72,8 @@ def busy_buffer(cpu: int) -> tuple[bytearray, list[int], int]:
         records += record(0xF2E, ticks, struct.pack("<QIHH", halves[0][0], tid, 1, 0))
         for frames in halves:
             stamps += [10 + len(records) // 8, 11 + len(records) // 8]
-            records += record(0x1820, ticks, struct.pack(f"<qII{len(frames)}Q", ticks, 100, tid, *frames))
+            records += record(0x1820, ticks,
+                              struct.pack(f"<qII{len(frames)}Q", ticks, 100, tid, *frames))
     return bytearray(buffer(cpu, bytes(records))), stamps, samples
 
 
@@ -119,5 +122,5 @@ def large(harness: Harness) -> None:
     print_table("A generated ETL file", ["size", "samples", "report", "peak memory"], rows)
     harness.judge("a 3 GB ETL file in under 500 MB", f"{peak:.0f} MB", peak < 500)
     growth = rates[-1] / rates[0]
-    harness.judge("ETL time linear in size", f"{growth:.2f} times the time per GB at 4 times the size",
-                  growth < 1.3)
+    harness.judge("ETL time linear in size",
+                  f"{growth:.2f} times the time per GB at 4 times the size", growth < 1.3)

@@ -87,7 +87,8 @@ def evp_chunks():
               "CTXT": [1, 1, 0, 0], "NOTE": [1, 1], "PROP": [1, 1], "NAME": [1, 1],
               "SAMP": [1] * 4}
     chunks = [("SEGM", b""), ("STRS", b"a\0"),
-              *((tag, bytes([1, len(row), *(2 * value for value in row)])) for tag, row in tables.items()),
+              *((tag, bytes([1, len(row), *(2 * value for value in row)]))
+                for tag, row in tables.items()),
               ("SPAN", bytes([1, 3, 2, 4, 0])), ("DONE", b"")]
     return b"".join(tag.encode() + sized(contents) for tag, contents in chunks)
 

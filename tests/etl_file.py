@@ -141,7 +141,8 @@ class Etl:
         payload = self.pack("IBBHIIQ8xII4xIII2P176x8xqQII", size, 10, 0, 0, 19045, 4,
                             started + self.duration, mode, buffers, 8 if self.is_wide else 4,
                             self.lost, 3000, 0, 0, 10_000_000, started, 1, 0) + wide("") * 2
-        record = self.pack("HBBHHIIq8x", 2, 1 + self.is_wide, 0xC0, 32 + len(payload), 0, 0, 0, START)
+        record = self.pack("HBBHHIIq8x", 2, 1 + self.is_wide, 0xC0, 32 + len(payload), 0, 0, 0,
+                           START)
         return buffer(0, padded(record + payload), 512 if compressed else size, kind=4)
 
     def buffers(self, size, compressed=False):

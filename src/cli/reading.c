@@ -1,6 +1,7 @@
 #include "cli/reading.h"
 
 #include "base/file.h"
+#include "binary/store/symbol_servers.h"
 #include "import/open.h"
 #include "output/info.h"
 #include "output/prose.h"
@@ -80,7 +81,10 @@ static Error *open_profile(Reading *reading, const Arguments *arguments) {
         .managed_only = arguments_has(arguments, "managed"),
     };
     if (!error)
+        error = symbol_servers_create(terminal_of(stderr), &options.symbols.servers);
+    if (!error)
         error = import_open(reading->path, &options, &reading->profile);
+    symbol_servers_destroy(options.symbols.servers);
     free(directories.items);
     free(jit_paths.items);
     return error;

@@ -1,5 +1,6 @@
 #include "import/open.h"
 
+#include "binary/store/symbol_servers.h"
 #include "import/etl/etl_import.h"
 #include "import/formats.h"
 #include "import/jit/jit_files.h"
@@ -70,7 +71,8 @@ static Error *read_own(const Trace *trace, const OpenOptions *options, Profile *
     if (options->jit_count)
         return error_usage("--jit is for another tool's trace; this file has its names already");
     TRY(evp_read(trace->file, profile));
-    return options->symbols.count ? symboliser_improve(profile, options->symbols) : NULL;
+    bool has_places = options->symbols.count || options->symbols.servers;
+    return has_places ? symboliser_improve(profile, options->symbols) : NULL;
 }
 
 static void note_archive(const Trace *trace, Profile *profile) {
@@ -99,6 +101,10 @@ static Error *read_trace(Trace *trace, OpenOptions options, Profile *profile) {
     profile->format = trace_format_name(trace->format);
     TRY((trace->format == FORMAT_EVP ? read_own : read_foreign)(trace, &options, profile));
     note_archive(trace, profile);
+    const char *problems = symbol_servers_problems(options.symbols.servers);
+    if (*problems)
+        profile_add_note(profile, "symbol_server", "%sCheck _NT_SYMBOL_PATH and DEBUGINFOD_URLS.",
+                         problems);
     profile_name_remaining(profile);
     return profile_check(profile);
 }

@@ -50,32 +50,14 @@ const char *wide_text_convert(Cursor *cursor, Buffer *out) {
     return buffer_text(out);
 }
 
-typedef struct {
-    uint32_t first, second, third;
-    uint64_t rest;
-} GuidParts;
-
-static GuidParts read_parts(Cursor *cursor) {
-    GuidParts parts = {.first = cursor_u32(cursor)};
-    parts.second = cursor_u16(cursor);
-    parts.third = cursor_u16(cursor);
-    parts.rest = __builtin_bswap64(cursor_u64(cursor));
-    return parts;
-}
-
-GuidText guid_read(Cursor *cursor) {
-    GuidParts parts = read_parts(cursor);
-    GuidText guid;
-    snprintf(guid.text, sizeof guid.text, "%08x-%04x-%04x-%04" PRIx64 "-%012" PRIx64, parts.first,
-             parts.second, parts.third, parts.rest >> 48, parts.rest << 16 >> 16);
-    return guid;
-}
-
 GuidText guid_read_symbol_key(Cursor *cursor) {
-    GuidParts parts = read_parts(cursor);
+    uint32_t first = cursor_u32(cursor);
+    uint16_t second = cursor_u16(cursor);
+    uint16_t third = cursor_u16(cursor);
+    uint64_t rest = __builtin_bswap64(cursor_u64(cursor));
     GuidText key;
-    snprintf(key.text, sizeof key.text, "%08X%04X%04X%016" PRIX64 "%X", parts.first,
-             (uint16_t)parts.second, (uint16_t)parts.third, parts.rest, cursor_u32(cursor));
+    snprintf(key.text, sizeof key.text, "%08X%04X%04X%016" PRIX64 "%X", first, second, third, rest,
+             cursor_u32(cursor));
     return key;
 }
 

@@ -20,9 +20,7 @@ void wide_text_append(Buffer *out, Bytes units);
 // Reads text into `out`, in place of what that held.
 const char *wide_text_convert(Cursor *cursor, Buffer *out);
 
-// These read a GUID, and spell it as usual.
-GuidText guid_read(Cursor *cursor);
-// With the age that follows it, as a symbol server spells the two.
+// Reads a GUID and the age that follows it, and spells them as a symbol server does.
 GuidText guid_read_symbol_key(Cursor *cursor);
 
 // At most LATEST_TIME. The frequency must not be 0.

@@ -50,7 +50,9 @@ static uint32_t module_row(CodeCache *cache, Module *module) {
     Profile *profile = cache->profile;
     Binary *binary = module_binary(cache->modules, module);
     ModuleRow row = {.kind = kind_of(module)};
-    row.name = profile_intern_text(profile, text_base_name(module->path));
+    row.name = profile_intern_text(profile, module->kind == MAPPING_FOREIGN_PE
+                                                ? text_windows_base_name(module->path)
+                                                : text_base_name(module->path));
     row.path = profile_intern_text(profile, module->path);
     row.build_id = profile_intern_text(profile, binary && !*module->build_id ? binary->build_id
                                                                              : module->build_id);

@@ -45,8 +45,8 @@ BUSY_STACK = ("app.exe", "app.exe+0x40", "app.exe+0x30", "nt.exe+0x20", "nt.exe+
 
 @pytest.fixture
 def opened(everprof, work):
-    def open_contents(contents):
-        (work / "trace").write_bytes(contents if isinstance(contents, bytes) else contents.contents())
+    def open_contents(trace):
+        (work / "trace").write_bytes(trace if isinstance(trace, bytes) else trace.contents())
         return everprof.profile("trace")
 
     return open_contents
@@ -54,11 +54,13 @@ def opened(everprof, work):
 
 def times(profile, keys, *options):
     rows = profile.report("--by", keys, *options)["rows"]
-    return {tuple(row[key] for key in keys.split(",")): row["self_ms"] for row in rows if row["self"]}
+    return {tuple(row[key] for key in keys.split(",")): row["self_ms"]
+            for row in rows if row["self"]}
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("options", [{}, {"circular": True}, {"pointer_size": 4, "kernel": 1 << 31}])
+@pytest.mark.parametrize("options",
+                         [{}, {"circular": True}, {"pointer_size": 4, "kernel": 1 << 31}])
 def test_every_layout_gives_the_same_stacks(opened, options, compressed):
     trace = busy(**options)
     for length in (9, 24, 25, 279, 280, 600):
@@ -183,8 +185,8 @@ def test_a_process_is_in_its_container_from_its_start(opened):
 def test_an_image_has_the_identity_of_its_pdb(opened):
     trace = machine()
     trace.sample(5, MAIN, APP)
-    trace.classic(trace.duration, IMAGE_ID, 36, trace.pack("PI16sI", APP, PID, uuid.UUID(CLR).bytes_le, 26)
-                  + b"c:\\out\\app.pdb\0")
+    identity = trace.pack("PI16sI", APP, PID, uuid.UUID(CLR).bytes_le, 26)
+    trace.classic(trace.duration, IMAGE_ID, 36, identity + b"c:\\out\\app.pdb\0")
     [module] = opened(trace).info()["unnamed_modules"]
     assert module["build_id"].upper() == uuid.UUID(CLR).hex.upper() + "1A"
 
@@ -195,7 +197,8 @@ def test_what_is_unknown_is_counted_and_skipped(opened):
     trace.add(6, 1, struct.pack("<HBB4x", 8, 0, 0x90))
     trace.kernel(7, 0xF2E, b"\0")
     trace.kernel(8, 0x7777, bytes(40))
-    trace.event(9, PID, CLR, 143, method_payload(1, APP + 0x30, "A.B", tier=7) + bytes(24), version=9)
+    trace.event(9, PID, CLR, 143, method_payload(1, APP + 0x30, "A.B", tier=7) + bytes(24),
+                version=9)
     profile = opened(trace)
     assert profile.rows()["A.B"]["total"] == 10
     notes = profile.notes()
@@ -239,7 +242,8 @@ def rejitted(il_versions, rundown=False, guid=TIERS_GUID):
         start, time = JIT + 0x1000 * version, 100 * (version + 1)
         body = method_payload(9, start, "Tiers.Mix", version, tier)
         pairs = [(-2, 0), (0, 0x40), (il, 0x10)]
-        il_map = (map_payload(9, pairs, version, version // 2) if il_versions else map_payload(9, pairs))
+        il_map = (map_payload(9, pairs, version, version // 2) if il_versions
+                  else map_payload(9, pairs))
         if rundown:
             trace.event(MS + time, PID, CLR_RUNDOWN, 150, il_map, version=il_versions)
             trace.event(MS + time + 1, PID, CLR_RUNDOWN, 144, body)

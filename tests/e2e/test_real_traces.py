@@ -18,7 +18,8 @@ def expected(kind):
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-ETL = {name: entry["independent_decoder"] for name, entry in expected("etl").get("traces", {}).items()}
+ETL = {name: entry["independent_decoder"]
+       for name, entry in expected("etl").get("traces", {}).items()}
 NETTRACE = {name: entry for name, entry in expected("dotnet").items() if "nettrace" in name}
 RUN = NETTRACE.get("tiers/tiers.nettrace")
 
@@ -55,7 +56,7 @@ def test_etl_samples_land_where_they_should(everprof, name):
 
     modules = counts([{**row, "module": row["module"].lower()} for row in rows], "self", "module")
     modules["<unknown>"] = modules["[unknown]"]
-    in_files = {module: count for module, count in want["leaf_modules"].items() if module != "<jit>"}
+    in_files = {key: count for key, count in want["leaf_modules"].items() if key != "<jit>"}
     assert {module: modules[module] for module in in_files} == in_files
 
     rows = profile.report("--by", "pid,function")["rows"]
@@ -63,6 +64,16 @@ def test_etl_samples_land_where_they_should(everprof, name):
         found = counts(rows, measure, "pid", "function")
         wanted = {(row["pid"], row["method"]): row["samples"] for row in want[key]}
         assert {method: found[method] for method in wanted} == wanted
+
+
+def test_precompiled_code_is_named_by_the_pdbs_in_the_zip(everprof):
+    name = "net.4.5.x86.etl.zip"
+    rows = everprof.profile(TRACES / "etl" / name).report("--by", "pid,module,function")["rows"]
+    found = counts([row for row in rows if row["module"] == "mscorlib.ni.dll"], "self",
+                   "pid", "function")
+    leaves = ETL[name]["pdbs_in_zip"]["mscorlib_leaf_samples"]
+    assert {(pid, function.split("(")[0]) for pid, function in found} == {
+        (leaf["pid"], leaf["symbol"].split("(")[0]) for leaf in leaves}
 
 
 @pytest.mark.parametrize("name", NETTRACE)
@@ -122,12 +133,13 @@ def test_an_osr_body_is_not_its_own_caller(everprof):
 
 def test_a_pdb_of_another_build_is_refused(everprof, work):
     shutil.copy(TIERS / "TiersEmbedded.dll", work / "Tiers.dll")
-    rows = everprof.profile(TIERS / "tiers.nettrace").report("--symbols", work, "--by", "line")["rows"]
-    assert not any(row["line"] for row in rows)
+    report = everprof.profile(TIERS / "tiers.nettrace").report("--symbols", work, "--by", "line")
+    assert not any(row["line"] for row in report["rows"])
 
 
 def test_a_perf_map_gives_names_and_admits_to_reuse(everprof):
-    done = everprof.run("report", TIERS / "tiers.perf.data", "--jit", TIERS / "perf-15642.map", "--json")
+    done = everprof.run("report", TIERS / "tiers.perf.data", "--jit", TIERS / "perf-15642.map",
+                        "--json")
     found = counts(json.loads(done.stdout)["rows"], "self", "function")
     assert [[name, found[name]] for name in ("Tiers.Mix", "Tiers.Outer", "Tiers.Long")] == \
         RUN["perf_data"]["self_by_method"]

@@ -52,7 +52,8 @@ static Error *apply_changes(Replay *replay, uint64_t until) {
         if (time > until)
             break;
         const EtlObject *object = table_row(&objects->objects, change->object);
-        const char *name = text_base_name(string_table_text(&objects->strings, object->name));
+        const char *name =
+            text_windows_base_name(string_table_text(&objects->strings, object->name));
         if (object->kind == OBJECT_THREAD && change->is_end)
             TRY(etl_threads_end(&replay->threads, (uint32_t)object->id, time));
         else if (object->kind == OBJECT_THREAD)

@@ -106,9 +106,6 @@ bool etl_objects_add_image(EtlObjects *objects, const EtlRecord *record, uint64_
     const char *path = wide_text_convert(&cursor, &objects->text);
     if (cursor.failed)
         return false;
-    for (size_t i = 0; i < objects->text.size; i++)
-        if (objects->text.data[i] == '\\')
-            objects->text.data[i] = '/';
     if (etl_is_kernel_address(image.id, record->pointer_size) && (image.pid == 0 || image.pid == 4))
         image.pid = 0;
     sight(objects, image, path, phase_of(record), time);
