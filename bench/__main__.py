@@ -7,13 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import against_perf
+from . import against_perf, whole_machine
 from .harness import Harness, output_of
 
 PARTS = {
     "cost": against_perf.cost,
     "report": against_perf.report,
     "start": against_perf.start_up,
+    "busy": whole_machine.busy,
+    "ring": whole_machine.ring,
 }
 
 

@@ -13,7 +13,7 @@ from .harness import Harness, Run, output_of, print_table
 
 OURS, PERF_8K, PERF_64K = TOOLS = ("everprof", "perf 8 KiB", "perf 65,528")
 DEEP_ENOUGH = "--max-stack=1000"
-LONGEST_PERF_REPORT = 60.0
+LONGEST_PERF_REPORT = 30.0
 # perf often stops two frames short of _start, which is no fault of its sampling.
 FIRST_FRAMES = {"_start", "_dl_start_user", "__libc_start_call_main", "clone3", "__clone3"}
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -31,7 +31,7 @@ def recorder(harness: Harness, tool: str, frequency: int) -> list[str]:
     if tool == OURS:
         return [harness.everprof, "record", "-F", str(frequency), "-o", tool, "--"]
     # As root, perf gets rings as large as everprof's.
-    rings = ["-m", "32M" if frequency > 1000 else "4M"] if os.geteuid() == 0 else ["--user-callchains"]
+    rings = ["-m", "16M" if frequency > 1000 else "4M"] if os.geteuid() == 0 else ["--user-callchains"]
     return ["perf", "record", "--no-bpf-event", "--no-buildid-cache", *rings, "-F", str(frequency),
             "--call-graph", "dwarf,8192" if tool == PERF_8K else "dwarf,65528", "-o", tool, "--"]
 

@@ -1,4 +1,4 @@
-"""The programs that are profiled. Each runs for about two seconds."""
+"""The programs that are profiled. Each runs for a few seconds."""
 
 from pathlib import Path
 
@@ -12,12 +12,12 @@ bool matches(const std::map<int, std::string> &lines) {
 }
 """
 QUERY = ("select hex(value * 7919 % 100003), count(*), avg(value) "
-         "from generate_series(1, 2000000) group by 1 order by 2 limit 1")
-RECURSION_THROUGH_C = "f = lambda n: n < 2 or sum(map(f, (n - 1, n - 2))); f(33)"
+         "from generate_series(1, 4000000) group by 1 order by 2 limit 1")
+RECURSION_THROUGH_C = "f = lambda n: n < 2 or sum(map(f, (n - 1, n - 2))); f(34)"
 
 
 def prepare(harness: Harness) -> dict[str, list[str]]:
-    Path("numbers.txt").write_text("".join(f"{n * 7919 % 1000003}\n" for n in range(600000)))
+    Path("numbers.txt").write_text("".join(f"{n * 7919 % 1000003}\n" for n in range(350000)))
     Path("templates.cpp").write_text(TEMPLATES)
     return {
         "xz": ["xz", "-6", "-T1", "--stdout", "numbers.txt"],

@@ -39,7 +39,7 @@ def wait_until(condition, what):
         time.sleep(0.02)
 
 
-def check_waits(profile, output):
+def check_waits(profile, output, tolerance=0.05):
     """For the waits program: each thread's states add up to its life, under its own function."""
     lived = {name: float(time) for name, time in map(str.split, output.splitlines())}
     assert len(lived) == 4
@@ -47,7 +47,7 @@ def check_waits(profile, output):
                              ("locker", "blocked")]:
         function = "computer" if name == "rival" else name
         states = profile.rows("state", "--thread", name, "--focus", f"^{function}$")
-        assert sum(row["total_ms"] for row in states.values()) == pytest.approx(lived[name], rel=0.05)
+        assert sum(row["total_ms"] for row in states.values()) == pytest.approx(lived[name], rel=tolerance)
         assert states[main_state]["total_ms"] > (0.8 if main_state == "blocked" else 0.1) * lived[name]
         assert profile.complete_share("--thread", name) >= 0.95
 

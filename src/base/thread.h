@@ -16,6 +16,7 @@ void thread_join(Thread thread);
 
 typedef enum {
     THREAD_URGENT,     // wakes briefly and must not wait for a CPU
+    THREAD_STEADY,     // must get on, however busy the machine is
     THREAD_BACKGROUND, // gives way to the others
 } ThreadPriority;
 

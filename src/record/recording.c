@@ -249,6 +249,7 @@ static Error *write_until_stopped(Recording *recording) {
 static void *run_writer(void *argument) {
     Recording *recording = argument;
     thread_set_name("everprof-writer");
+    thread_set_priority(THREAD_STEADY);
     mutex_lock(&recording->lock);
     recording->write_error = write_until_stopped(recording);
     recording->write_failed = recording->write_error != NULL;

@@ -13,7 +13,7 @@ from support import AS_NOBODY, needs_root, sh, wait_until
 pytestmark = needs_root
 
 TREE = "/sys/fs/cgroup"
-LIMITS = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"]
+LIMITS = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024", "--ulimit", "memlock=0:0"]
 PODMAN = ["podman", "--events-backend", "none", "--cgroup-manager", "cgroupfs", "--storage-driver", "vfs"]
 
 
@@ -71,7 +71,7 @@ def sandbox(everprof):
     made.close()
 
 
-def make_root(everprof, name, **files):
+def make_root(everprof, name, /, **files):
     root = everprof.work / name / "rootfs"
     root.mkdir(parents=True)
     for inside, source in files.items():
@@ -121,19 +121,17 @@ def test_containers_have_their_own_names_and_shares(everprof, programs, sandbox)
 def import_image(sandbox, root):
     sh("tar", "-cf", root.parent / "image.tar", "-C", root, ".")
     sh(*sandbox.enter, *PODMAN, "import", root.parent / "image.tar", "test-image")
-    return [*PODMAN, "run", "--rm", "--pull", "never", "--network", "none", *LIMITS]
+    return ["--rm", "--pull", "never", "--network", "none", "--cgroups", "disabled", *LIMITS]
 
 
 def test_a_podman_container_by_name(everprof, programs, sandbox):
-    run = import_image(sandbox, make_root(everprof, "image", app=app(programs, "inside")))
-    everprof.spawn(*sandbox.in_cgroup("podman"), *run, "--name", "shop", "--pids-limit", 0, "--cgroup-parent",
-                   sandbox.cgroup.removeprefix(TREE), "test-image", "/app", 60000)
+    options = import_image(sandbox, make_root(everprof, "image", app=app(programs, "inside")))
+    # Managing cgroups takes rights that a sandbox lacks, so the test makes the one that podman would.
+    identity = sh(*sandbox.enter, *PODMAN, "create", *options, "--name", "shop", "test-image", "/app", 60000).strip()
+    sh(*sandbox.in_cgroup(f"libpod-{identity}"), *PODMAN, "start", "shop")
 
-    def is_recorded():
-        done = everprof.run("record", "--container", "shop", "-d", 0.4, under=sandbox.enter, status=None)
-        return done.returncode == 0 and "inside" in everprof.profile().rows()
-
-    wait_until(is_recorded, "the container")
+    everprof.run("record", "--container", "shop", "-d", 0.5, under=sandbox.enter)
+    assert "inside" in everprof.profile().rows()
     profile = everprof.profile()
     assert set(profile.rows("container")) == {"shop"} and "processes_only" not in profile.notes()
     assert profile.info()["containers"][0]["image"] == "localhost/test-image:latest"
@@ -144,8 +142,8 @@ def test_from_inside_a_default_container(everprof, programs, sandbox, build):
     if not (build / "everprof-static").exists():
         pytest.skip("this build has no static program")
     root = make_root(everprof, "image", app=app(programs, "heavy"), everprof=build / "everprof-static")
-    output = sh(*sandbox.enter, *import_image(sandbox, root), "--cgroups", "disabled", "--user", "65534",
-                "--cap-drop", "all", "--ulimit", "memlock=0:0", "-v", f"{everprof.work}:/out", "-w", "/out",
+    output = sh(*sandbox.enter, *PODMAN, "run", *import_image(sandbox, root), "--user", "65534",
+                "--cap-drop", "all", "-v", f"{everprof.work}:/out", "-w", "/out",
                 "test-image", "/everprof", "record", "--", "/app", 1000)
     profile = everprof.profile()
     assert profile.info()["engine"] == "ptrace" and profile.complete_share() >= 0.95

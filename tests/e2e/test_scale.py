@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import wait_until
+from support import needs_root, wait_until
 
 
 def test_a_thousand_libraries(everprof, programs):
@@ -16,6 +16,7 @@ def test_a_thousand_libraries(everprof, programs):
     assert profile.chain_share("plugin_enter", "plugin_work") == 1 and profile.complete_share() >= 0.98
 
 
+@needs_root  # an ordinary user's recorder would get a two-thousandth of the CPUs
 @pytest.mark.parametrize("attach", [False, True], ids=["launched", "attached"])
 def test_two_thousand_threads(everprof, programs, attach):
     command = [programs("shapes.c"), "crowd", 1.5]

@@ -42,8 +42,9 @@ echo $holder >midway.pid
 record midway -- split 3500
 kill $holder
 
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control # until then, no controller is active
 mkdir /sys/fs/cgroup/waiting
-everprof start waiting --cgroup /sys/fs/cgroup/waiting --off-cpu -F 199
+everprof start waiting --cgroup /sys/fs/cgroup/waiting --off-cpu -F 199 2>cgroup.err
 sh -c 'echo $$ >/sys/fs/cgroup/waiting/cgroup.procs; exec waits 600' >cgroup.out
 everprof stop waiting -o cgroup.evp
 
@@ -66,7 +67,7 @@ typed wpr -stop out.etl
 typed wpr -exportprofile CPU MyCPU.wprp
 typed wpr -start MyCPU.wprp -instancename Mine
 typed logman query -ets
-typed logman stop Mine -ets
+typed logman stop wpr-Mine -ets
 { sleep 4 && killall everprof; } & # rather than wait for all of its 30 seconds
 typed perfview "/DataFile:PerfViewData.etl" /BufferSizeMB:256 /StackCompression /CircularMB:500 \
     /logFile=log.txt /maxCollectSec=30 /NoGui collect

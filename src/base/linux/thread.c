@@ -55,9 +55,15 @@ void thread_set_priority(ThreadPriority priority) {
         return;
     }
     // Someone who started us under `nice` meant it.
+    // No share of the CPU is enough against thousands of busy threads, so real time comes first.
+    if (priority == THREAD_URGENT && niceness == 0 &&
+        pthread_setschedparam(pthread_self(), SCHED_FIFO,
+                              &(struct sched_param){.sched_priority = 1}) == 0)
+        return;
     if (niceness == 0 && setpriority(PRIO_PROCESS, 0, URGENT_NICENESS) == 0)
         niceness = URGENT_NICENESS;
-    ask_for_short_slices(niceness);
+    if (priority == THREAD_URGENT)
+        ask_for_short_slices(niceness);
 }
 
 void thread_set_name(const char *name) {
@@ -65,7 +71,13 @@ void thread_set_name(const char *name) {
 }
 
 void mutex_init(Mutex *mutex) {
-    pthread_mutex_init(mutex, NULL);
+    // A background thread that holds it then runs at once when an urgent one waits.
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    if (pthread_mutex_init(mutex, &attributes) != 0)
+        pthread_mutex_init(mutex, NULL);
+    pthread_mutexattr_destroy(&attributes);
 }
 
 void mutex_deinit(Mutex *mutex) {

@@ -181,7 +181,12 @@ Diagnosis diagnose(const Machine *machine, Refusal refusal, int code) {
         explain_denied(machine, code, 1, &diagnosis);
         break;
     case REFUSED_CPU_WIDE:
-        explain_denied(machine, code, 0, &diagnosis);
+        if (code == ENOENT)
+            say(&diagnosis, "the perf_event controller is not active in that cgroup.",
+                "unmount a version 1 perf_event hierarchy, or enable any controller in the root's "
+                "cgroup.subtree_control.");
+        else
+            explain_denied(machine, code, 0, &diagnosis);
         break;
     case REFUSED_OTHER_PROCESS:
         if (code == EACCES && !machine->can_perfmon)

@@ -12,8 +12,6 @@ const Architecture *host_architecture(bool is_64_bit);
 bool host_read_registers(pid_t tid, Registers *registers);
 
 // If being stopped has just made a blocking call of the thread fail with EINTR, arranges for the
-// call to be made again. `signal_number` is the signal that is about to be delivered, or 0.
-void host_undo_interruption(pid_t tid, int signal_number);
-
-// True for the system calls that fail with EINTR on a stop, and are safe to repeat.
-bool host_call_is_repeatable(long number);
+// call to be made again, where the processor allows that.
+void host_undo_interruption(pid_t tid);
+extern const bool HOST_CAN_UNDO_INTERRUPTIONS;

@@ -72,13 +72,15 @@ static Error *set_term(PmuParser *parser, const char *term, uint64_t value) {
     if (text_starts_with(word, "config1") || text_starts_with(word, "config2"))
         field = word[6] == '1' ? &attributes->config1 : &attributes->config2;
 
+    uint64_t merged = *field;
     NumberList bits = {0};
     const char *colon = format ? strchr(format, ':') : NULL;
     procfs_parse_ranges(colon ? colon + 1 : "0-63", &bits);
     for (size_t i = 0; i < bits.count; i++, value >>= 1) {
-        __u64 bit = 1ULL << bits.items[i] % 64;
-        *field = value & 1 ? *field | bit : *field & ~bit;
+        uint64_t bit = UINT64_C(1) << bits.items[i] % 64;
+        merged = value & 1 ? merged | bit : merged & ~bit;
     }
+    memcpy(field, &merged, sizeof merged);
     free(bits.items);
     return value ? error_usage("the value of '%s' is too large", term) : NULL;
 }

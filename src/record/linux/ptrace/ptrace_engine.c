@@ -316,6 +316,12 @@ static Error *start(Engine *engine) {
             setup->sink, "rate_lowered",
             "Sampling at %d Hz, the most that the ptrace engine does. Use a lower -F.",
             HIGHEST_FREQUENCY));
+    if (!HOST_CAN_UNDO_INTERRUPTIONS)
+        TRY(event_emit_note(setup->sink, "ptrace_may_interrupt",
+                            "On this processor, a sample can now and then make epoll_wait or a "
+                            "socket call with a timeout fail with "
+                            "EINTR, as attaching a debugger would. If the program does not retry, "
+                            "'everprof doctor' says how to get perf events."));
     if (setup->options->off_cpu)
         TRY(event_emit_note(setup->sink, "off_cpu_approximate",
                             "Ready time is missing, and blocked time is only as exact as the rate: "

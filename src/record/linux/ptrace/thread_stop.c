@@ -57,6 +57,6 @@ void thread_stop_release(pid_t tid, int wait_status) {
     bool is_job_control = signal_number == SIGSTOP || signal_number == SIGTSTP ||
                           signal_number == SIGTTIN || signal_number == SIGTTOU;
     if (!is_job_control)
-        host_undo_interruption(tid, is_delivery ? signal_number : 0);
+        host_undo_interruption(tid);
     ptrace(PTRACE_DETACH, tid, 0UL, is_delivery ? (unsigned long)signal_number : 0UL);
 }

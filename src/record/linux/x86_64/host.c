@@ -31,25 +31,34 @@ bool host_read_registers(pid_t tid, Registers *registers) {
                                architecture_perf_mask(&ARCHITECTURE_X86_64), &cursor);
 }
 
-static bool is_repeatable_32_bit(long number) {
+// The calls that fail with EINTR on a stop, and are safe to repeat. The kernel restarts the others
+// by itself. Those on sockets belong here when they have a timeout.
+static bool is_repeatable(long call, bool is_64_bit) {
+    static const long CALLS[] = {
+        SYS_epoll_wait, SYS_epoll_pwait, SYS_epoll_pwait2, SYS_rt_sigtimedwait,
+        SYS_semop,      SYS_semtimedop,  SYS_io_getevents, SYS_io_uring_enter,
+        SYS_read,       SYS_readv,       SYS_write,        SYS_writev,
+        SYS_recvfrom,   SYS_recvmsg,     SYS_recvmmsg,     SYS_sendto,
+        SYS_sendmsg,    SYS_sendmmsg,    SYS_accept,       SYS_accept4,
+        SYS_connect,    SYS_sendfile,    SYS_splice,
+    };
     // read, write, socketcall, ipc, readv, writev, rt_sigtimedwait, epoll_wait, epoll_pwait, the
     // socket calls, and the forms with 64-bit times.
-    static const long CALLS[] = {3,   4,   102, 117, 145, 146, 177, 256, 319,
-                                 362, 364, 369, 370, 371, 372, 420, 421, 441};
-    for (size_t i = 0; i < COUNT_OF(CALLS); i++)
-        if (CALLS[i] == number)
+    static const long CALLS_32_BIT[] = {3,   4,   102, 117, 145, 146, 177, 256, 319,
+                                        362, 364, 369, 370, 371, 372, 420, 421, 441};
+    const long *calls = is_64_bit ? CALLS : CALLS_32_BIT;
+    for (size_t i = 0; i < (is_64_bit ? COUNT_OF(CALLS) : COUNT_OF(CALLS_32_BIT)); i++)
+        if (calls[i] == call)
             return true;
     return false;
 }
 
-void host_undo_interruption(pid_t tid, int signal_number) {
-    (void)signal_number; // the kernel will see whether it has a handler
+const bool HOST_CAN_UNDO_INTERRUPTIONS = true;
+
+void host_undo_interruption(pid_t tid) {
     struct user_regs_struct saved;
-    if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) != 0 || (long)saved.rax != -EINTR)
-        return;
-    long call = (long)saved.orig_rax;
-    if (saved.cs == CODE_SEGMENT_32_BIT ? is_repeatable_32_bit(call)
-                                        : call == SYS_epoll_wait || host_call_is_repeatable(call)) {
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &saved) == 0 && (long)saved.rax == -EINTR &&
+        is_repeatable((long)saved.orig_rax, saved.cs != CODE_SEGMENT_32_BIT)) {
         saved.rax = (uint64_t)-RESTART_UNLESS_HANDLED;
         ptrace(PTRACE_SETREGS, tid, NULL, &saved);
     }
