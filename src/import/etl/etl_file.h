@@ -7,7 +7,6 @@
 enum {
     ETL_BUFFER_HEADER_SIZE = 72,
     ETL_LARGEST_BUFFER = 32 << 20,
-    ETL_MODE_CIRCULAR = 0x2,
 };
 
 typedef struct {

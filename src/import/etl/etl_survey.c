@@ -19,6 +19,8 @@ enum {
     HIGHEST_RATIO = 200,
     ALWAYS_EXPANDED = 64 << 20,
     SMALLEST_BUFFER = 1024,
+    // Circular, one of several files, and in memory: their count has buffers that are not here.
+    MODES_THAT_DROP_BUFFERS = 0x2 | 0x8 | 0x400,
 };
 
 bool etl_is_replayed(const EtlRecord *record) {
@@ -212,6 +214,11 @@ static Error *see_buffer(EtlSurvey *survey, const EtlBuffer *buffer, Buffer *scr
     return failed ? error_no_memory() : NULL;
 }
 
+static bool lacks_buffers(const EtlSurvey *survey) {
+    return !(survey->file.mode & MODES_THAT_DROP_BUFFERS) &&
+           survey->counts.buffers < survey->file.buffer_count;
+}
+
 static Error *see_buffers(EtlSurvey *survey, Buffer *scratch, Buffer *records) {
     const EtlFile *file = &survey->file;
     uint64_t size = file_identity(file->file).size;
@@ -222,7 +229,7 @@ static Error *see_buffers(EtlSurvey *survey, Buffer *scratch, Buffer *records) {
         EtlBuffer buffer;
         BufferStatus status = etl_buffer_at(file, offset, &buffer);
         if (status != BUFFER_FOUND) {
-            if (status == BUFFER_DAMAGED || survey->counts.buffers < file->buffer_count)
+            if (status == BUFFER_DAMAGED || lacks_buffers(survey))
                 see_damage(survey, offset);
             if (!is_evenly_spaced)
                 return NULL;
@@ -238,10 +245,7 @@ static Error *see_buffers(EtlSurvey *survey, Buffer *scratch, Buffer *records) {
         TRY(see_buffer(survey, &buffer, scratch, records));
         offset += buffer.stored_size;
     }
-    // A circular log counts the buffers that it has overwritten too.
-    bool lacks_buffers =
-        !(file->mode & ETL_MODE_CIRCULAR) && survey->counts.buffers < file->buffer_count;
-    if (!survey->is_damaged && (offset > size || lacks_buffers))
+    if (!survey->is_damaged && (offset > size || lacks_buffers(survey)))
         see_damage(survey, size);
     return NULL;
 }

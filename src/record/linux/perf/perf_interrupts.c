@@ -129,12 +129,12 @@ static Error *leave(PerfInterrupts *interrupts, uint32_t number, size_t kind, ui
     uint64_t duration = time - handler->start;
     if (depth > 0)
         cpu->handlers[depth - 1].nested += duration;
-    InterruptEvent event = {kind == KIND_SOFTIRQ ? "softirq" : "irq",
-                            handler->name,
-                            running.pid,
-                            running.tid,
-                            number,
-                            duration - MIN_OF(handler->nested, duration)};
+    InterruptEvent event = {.kind = kind == KIND_SOFTIRQ ? "softirq" : "irq",
+                            .name = handler->name,
+                            .pid = running.pid,
+                            .tid = running.tid,
+                            .cpu = number,
+                            .duration = duration - MIN_OF(handler->nested, duration)};
     TRY(process_watch_meet(&interrupts->rig->decoder.watch, running.pid, running.tid));
     return event_emit(
         interrupts->rig->setup->sink,
