@@ -6,12 +6,12 @@
 #include <stdio.h>
 
 Bytes wide_text_read(Cursor *cursor) {
-    Cursor start = *cursor;
-    while (cursor_u16(cursor) != 0)
-        continue;
-    if (cursor->failed)
-        return (Bytes){0};
-    return cursor_bytes(&start, cursor->position - start.position - 2);
+    Cursor ahead = *cursor;
+    size_t size = 0;
+    while (cursor_u16(&ahead) != 0)
+        size += 2;
+    Bytes units = cursor_bytes(cursor, size);
+    return cursor_skip(cursor, 2) ? units : (Bytes){0};
 }
 
 static uint32_t next_character(Cursor *units) {

@@ -3,6 +3,7 @@
 #include "base/scratch_file.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <zlib.h>
 
 enum {
@@ -129,12 +130,32 @@ static Error *expand_all(Expansion *expansion, const ZipEntry *entry, Buffer *me
     return NULL;
 }
 
+// Several times as fast as a stream, but only for a sound entry that fits in memory.
+static bool expand_at_once(const Expansion *expansion, const ZipEntry *entry, Buffer *memory) {
+    uint64_t stored_size = expansion->end - expansion->offset;
+    if (!expansion->is_deflated || MAX_OF(entry->size, stored_size) > LARGEST_IN_MEMORY)
+        return false;
+    Buffer stored = {0};
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    uint8_t *room = buffer_reserve(memory, entry->size);
+    bool done = decompressor && room &&
+                file_append_to(expansion->file, expansion->offset, stored_size, &stored) &&
+                libdeflate_deflate_decompress(decompressor, stored.data, stored.size, room,
+                                              entry->size, NULL) == LIBDEFLATE_SUCCESS &&
+                libdeflate_crc32(0, room, entry->size) == entry->checksum;
+    memory->size = done ? entry->size : 0;
+    libdeflate_free_decompressor(decompressor);
+    buffer_deinit(&stored);
+    return done;
+}
+
 Error *zip_extract(const Zip *zip, const ZipEntry *entry, File **contents, bool *is_whole) {
     Expansion expansion = {0};
     TRY(expansion_init(&expansion, zip, entry));
     Buffer memory = {0};
     FILE *spill = NULL;
-    Error *error = expand_all(&expansion, entry, &memory, &spill, is_whole);
+    *is_whole = expand_at_once(&expansion, entry, &memory);
+    Error *error = *is_whole ? NULL : expand_all(&expansion, entry, &memory, &spill, is_whole);
     inflateEnd(&expansion.stream);
     if (!error && spill) {
         error = scratch_file_reopen(spill, contents);
