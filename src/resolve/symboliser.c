@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "binary/demangle.h"
 #include "binary/elf/elf_binary.h"
+#include "binary/pe/pe_binary.h"
 
 #include <stdlib.h>
 
@@ -216,19 +217,42 @@ void symboliser_finish(Symboliser *symboliser) {
             continue;
 }
 
+static Binary *find_binary(const Profile *profile, const ModuleRow *module,
+                           SymbolDirectories directories) {
+    DebugSearch search = {.path = profile_text(profile, module->path), .directories = directories};
+    const char *build_id = profile_text(profile, module->build_id);
+    bool is_of_linux = search.path[0] == '/' || search.path[0] == '[';
+    return is_of_linux ? elf_binary_find(build_id, &search)
+                       : pe_binary_find((PeIdentity){build_id, "", 0}, &search);
+}
+
+// For each module; NULL when memory runs out.
+static bool *find_modules_with_lines(const Profile *profile) {
+    bool *has_lines = calloc(profile_count(profile, TABLE_MODULES), sizeof *has_lines);
+    for (uint32_t id = 1; has_lines && id < profile_count(profile, TABLE_LOCATIONS); id++) {
+        const LocationRow *location = profile_location(profile, id);
+        has_lines[location->module] |= profile_frame(profile, location->frame)->line != 0;
+    }
+    return has_lines;
+}
+
 Error *symboliser_improve(Profile *profile, SymbolDirectories directories) {
     Symboliser *symboliser;
     TRY(symboliser_create(profile, &symboliser));
-    for (uint32_t id = 1; id < profile_count(profile, TABLE_MODULES); id++) {
+    bool *has_lines = find_modules_with_lines(profile);
+    profile->failed |= !has_lines;
+    for (uint32_t id = 1; has_lines && id < profile_count(profile, TABLE_MODULES); id++) {
         const ModuleRow *module = profile_module(profile, id);
         if (module->kind != MODULE_NATIVE || !module->build_id)
             continue;
-        DebugSearch search = {.path = profile_text(profile, module->path),
-                              .directories = directories};
-        Binary *binary = elf_binary_find(profile_text(profile, module->build_id), &search);
+        SymbolDirectories places = directories;
+        if (has_lines[id]) // a download would add nothing
+            places.servers = NULL;
+        Binary *binary = find_binary(profile, module, places);
         symboliser_attach(symboliser, id, binary);
         binary_release(binary);
     }
+    free(has_lines);
     symboliser_finish(symboliser);
     symboliser_destroy(symboliser);
     return profile_check(profile);
