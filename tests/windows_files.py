@@ -10,8 +10,8 @@ from support import TESTS, sh
 def build_image(directory, processor="x86_64", *link_options, optimise="-O2"):
     """Gives the path of image.dll, which has image.pdb beside it."""
     directory.mkdir()
-    sh("clang++", f"--target={processor}-pc-windows-msvc", optimise, "-g", "-gcodeview", "-c",
-       TESTS / "programs" / "windows_image.cpp", "-o", directory / "image.obj")
+    sh("clang++", f"--target={processor}-pc-windows-msvc", optimise, "-gdwarf", "-gcodeview",
+       "-c", TESTS / "programs" / "windows_image.cpp", "-o", directory / "image.obj")
     sh("lld-link", "/dll", "/noentry", "/debug", "/nodefaultlib", "/pdbaltpath:%_PDB%",
        *link_options, "image.obj", cwd=directory)
     return directory / "image.dll"

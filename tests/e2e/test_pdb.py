@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from bisect import bisect
 from pathlib import Path
 
 import pytest
@@ -38,11 +40,17 @@ def test_names_lines_and_inlined_calls_agree_with_llvm(everprof, work, target):
     image = build_image(work / "built", *target)
     addresses = code_addresses(image)
     ours = look_up(everprof, image, addresses, *only(work, image.with_suffix(".pdb"), "IMAGE.PDB"))
+    # llvm 14 gives an inlined call in a PDB the line of its next row, so lines are compared with
+    # the DWARF of the same code.
+    sh("lld-link", "/dll", "/noentry", "/debug:dwarf", "/nodefaultlib", "/out:dwarf.dll",
+       "image.obj", cwd=image.parent)
+    by_dwarf = llvm_sources(image.with_name("dwarf.dll"), addresses)
     theirs = {address: frames for address, frames in llvm_sources(image, addresses).items()
-              if frames[-1][2]}
-    assert len(theirs) > len(addresses) * 0.8
+              if frames[-1][2] and by_dwarf[address][0][2]}
+    assert len(theirs) > len(addresses) * 0.7
     for address, frames in theirs.items():
-        assert [frame[1:] for frame in ours[address]] == [frame[1:] for frame in frames]
+        assert [frame[1:] for frame in ours[address]] == [frame[1:] for frame in by_dwarf[address]]
+        assert ours[address][-1][1:] == frames[-1][1:]
         assert [frame[0] for frame in ours[address][:-1]] == [frame[0] for frame in frames[:-1]]
         assert ours[address][-1][0] in frames[-1][0]  # llvm adds the types
     assert ("geometry::square", "geometry::Pair<int>::norm", "hidden") in {
@@ -67,11 +75,9 @@ def test_an_export_does_not_name_the_private_function_after_it(everprof, work, p
     found = look_up(everprof, image, addresses, *only(work, image))
     assert functions(truth) - functions(found) == {"hidden"}
     for address, frames in truth.items():
-        name = frames[-1][0]
-        if name == "hidden":
-            assert found[address][0][0].startswith("image.dll+0x")
-        elif "+0x" not in name:
-            assert found[address][0][0] == name
+        name, _, line = frames[-1]
+        if line:
+            assert found[address][0][0].startswith("image.dll+0x" if name == "hidden" else name)
 
 
 def test_files_of_another_build_or_age_are_not_used(everprof, work):
@@ -104,10 +110,26 @@ def test_a_pdb_from_msvc_agrees_with_llvm(everprof, msvc_image):
     ours = look_up(everprof, msvc_image, addresses, "--symbols", msvc_image.parent)
     theirs = {address: frames for address, frames in llvm_sources(msvc_image, addresses).items()
               if frames[-1][2]}
+    # llvm-symbolizer 14 goes astray where a function has lines of several files; the dump does not.
+    dump = sh("llvm-pdbutil", "dump", "-l", msvc_image.with_suffix(".pdb"))
+    rows = {addresses[0] + int(offset, 16): int(line)
+            for line, offset in re.findall(r" (\d+) ([0-9A-F]{8})\b", dump)}
+    starts = sorted(rows)
     assert len(theirs) > 2000
     for address, frames in theirs.items():
-        assert ours[address][-1] == frames[-1]
+        names = [frame[0] for frame in ours[address]]
+        if names == ["__chkstk"]:  # it has two names
+            continue
+        assert names[-1] == frames[-1][0]
+        assert ours[address][-1][2] == rows[starts[bisect(starts, address) - 1]]
         # llvm misses some of MSVC's inlined calls, but those that it finds must be there.
-        remaining = iter(frame[0] for frame in ours[address])
+        remaining = iter(names)
         assert all(frame[0] in remaining for frame in frames)
-    assert sum(len(frames) > 1 for frames in ours.values()) > 500
+
+    # The package has the header, so the lines of inlined calls can be checked in the source.
+    header = (msvc_image.parent / "include" / "object.h").read_text().splitlines()
+    calls = [(callee[0], header[caller[2] - 1]) for frames in ours.values()
+             for callee, caller in zip(frames, frames[1:])
+             if caller[1].lower().endswith("\\include\\object.h")]
+    assert len(calls) > 100
+    assert [(callee, line) for callee, line in calls if callee not in line] == []

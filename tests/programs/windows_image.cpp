@@ -17,6 +17,7 @@ template <typename Value> struct Pair {
         return sum + square(second);
     }
     EXPORTED Value scaled(Value factor) const {
+        sink = factor;
         return norm() * factor;
     }
 };
