@@ -26,8 +26,10 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
 
-    print(f"{output_of('perf', '--version').strip()}, Linux {platform.release()}, "
-          f"{os.cpu_count()} CPUs, uid {os.geteuid()}, medians of {arguments.repeats} runs")
+    print(
+        f"{output_of('perf', '--version').strip()}, Linux {platform.release()}, "
+        f"{os.cpu_count()} CPUs, uid {os.geteuid()}, medians of {arguments.repeats} runs"
+    )
     with tempfile.TemporaryDirectory(prefix="everprof-bench-") as directory:
         harness = Harness(arguments.everprof.resolve(), Path(directory), arguments.repeats)
         for part in arguments.only:

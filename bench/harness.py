@@ -59,8 +59,11 @@ class Harness:
         return str(program)
 
     def run(self, recorder: Sequence[str], workload: Sequence[str]) -> Run:
-        process = subprocess.Popen([*recorder, self.timed, "times", *workload],
-                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*recorder, self.timed, "times", *workload],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         peak = 0.0
         while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
             peak = max(peak, memory_mb(process.pid, "VmHWM"))

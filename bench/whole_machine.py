@@ -21,10 +21,15 @@ def recording(harness: Harness, loops: Sequence[str], *options: str) -> Iterator
     tree = output_of("findmnt", "-n", "-f", "-t", "cgroup2", "-o", "TARGET").strip()
     cgroup = Path(tree) / harness.directory.name
     cgroup.mkdir()
-    started = [subprocess.Popen(["sh", "-c", f"echo $$ >{cgroup}/cgroup.procs; {loop}"],
-                                stdout=subprocess.DEVNULL) for loop in loops]
-    recorder = subprocess.Popen([harness.everprof, "record", "--cgroup", str(cgroup), *options],
-                                stderr=subprocess.DEVNULL)
+    started = [
+        subprocess.Popen(
+            ["sh", "-c", f"echo $$ >{cgroup}/cgroup.procs; {loop}"], stdout=subprocess.DEVNULL
+        )
+        for loop in loops
+    ]
+    recorder = subprocess.Popen(
+        [harness.everprof, "record", "--cgroup", str(cgroup), *options], stderr=subprocess.DEVNULL
+    )
     try:
         yield recorder.pid
     finally:
@@ -52,8 +57,11 @@ def busy(harness: Harness) -> None:
         time.sleep(BUSY_SECONDS)
         share = process_cpu_seconds(recorder) / (BUSY_SECONDS * cpus)
     samples = harness.info("everprof.evp")["samples"]
-    print_table(f"Every CPU busy for {BUSY_SECONDS} s, at 999 Hz",
-                ["samples", "the recorder's share of the machine"], [[str(samples), f"{share:.2%}"]])
+    print_table(
+        f"Every CPU busy for {BUSY_SECONDS} s, at 999 Hz",
+        ["samples", "the recorder's share of the machine"],
+        [[str(samples), f"{share:.2%}"]],
+    )
     harness.judge("at most 2% of a busy machine", f"{share:.2%}", share <= 0.02)
 
 
@@ -71,10 +79,17 @@ def ring(harness: Harness) -> None:
                 highest = max(highest, memory_mb(recorder, "VmRSS"))
             peaks.append(highest)
     info = harness.info("everprof.evp")
-    print_table("--ring 4M under process churn", ["minute", *map(str, range(1, 11))],
-                [["highest MB", *(f"{peak:.1f}" for peak in peaks)]])
-    print(f"\nThe file holds {info['duration_ms'] / 1000:.0f} s in "
-          f"{Path('everprof.evp').stat().st_size / 2**20:.1f} MiB, with "
-          f"{info['complete_stacks'] / info['samples']:.1%} complete stacks.")
+    print_table(
+        "--ring 4M under process churn",
+        ["minute", *map(str, range(1, 11))],
+        [["highest MB", *(f"{peak:.1f}" for peak in peaks)]],
+    )
+    print(
+        f"\nThe file holds {info['duration_ms'] / 1000:.0f} s in "
+        f"{Path('everprof.evp').stat().st_size / 2**20:.1f} MiB, with "
+        f"{info['complete_stacks'] / info['samples']:.1%} complete stacks."
+    )
     growth = peaks[9] / peaks[1] - 1
-    harness.judge("memory after 10 minutes within 10% of that after 2", f"{growth:+.1%}", growth <= 0.1)
+    harness.judge(
+        "memory after 10 minutes within 10% of that after 2", f"{growth:+.1%}", growth <= 0.1
+    )

@@ -11,8 +11,10 @@ bool matches(const std::map<int, std::string> &lines) {
     return std::regex_search(lines.at(1), std::regex("a+b"));
 }
 """
-QUERY = ("select hex(value * 7919 % 100003), count(*), avg(value) "
-         "from generate_series(1, 4000000) group by 1 order by 2 limit 1")
+QUERY = (
+    "select hex(value * 7919 % 100003), count(*), avg(value) "
+    "from generate_series(1, 4000000) group by 1 order by 2 limit 1"
+)
 RECURSION_THROUGH_C = "f = lambda n: n < 2 or sum(map(f, (n - 1, n - 2))); f(34)"
 
 

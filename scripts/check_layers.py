@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-MAY_USE = {
+MAY_USE: dict[str, set[str]] = {
     "base": set(),
     "profile": {"base"},
     "binary": {"base"},

@@ -14,8 +14,8 @@ def chunks(data):
     offset = 12
     while offset < len(data):
         tag, stored_size, size, checksum = struct.unpack_from("<4sIII", data, offset)
-        contents = data[offset + 16:offset + 16 + stored_size]
-        assert zlib.crc32(data[offset:offset + 12] + contents) == checksum
+        contents = data[offset + 16 : offset + 16 + stored_size]
+        assert zlib.crc32(data[offset : offset + 12] + contents) == checksum
         if stored_size != size:
             room = ctypes.create_string_buffer(size)
             assert ZSTD.ZSTD_decompress(room, size, contents, stored_size) == size

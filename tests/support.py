@@ -43,12 +43,20 @@ def check_waits(profile, output, tolerance=0.05):
     """For the waits program: each thread's states add up to its life, under its own function."""
     lived = {name: float(time) for name, time in map(str.split, output.splitlines())}
     assert len(lived) == 4
-    for name, main_state in [("computer", "running"), ("rival", "ready"), ("sleeper", "blocked"),
-                             ("locker", "blocked")]:
+    for name, main_state in [
+        ("computer", "running"),
+        ("rival", "ready"),
+        ("sleeper", "blocked"),
+        ("locker", "blocked"),
+    ]:
         function = "computer" if name == "rival" else name
         states = profile.rows("state", "--thread", name, "--focus", f"^{function}$")
-        assert sum(row["total_ms"] for row in states.values()) == pytest.approx(lived[name], rel=tolerance)
-        assert states[main_state]["total_ms"] > (0.8 if main_state == "blocked" else 0.1) * lived[name]
+        assert sum(row["total_ms"] for row in states.values()) == pytest.approx(
+            lived[name], rel=tolerance
+        )
+        assert (
+            states[main_state]["total_ms"] > (0.8 if main_state == "blocked" else 0.1) * lived[name]
+        )
         assert profile.complete_share("--thread", name) >= 0.95
 
 
@@ -66,9 +74,22 @@ class Programs:
             output.parent.mkdir()
             output.parent.chmod(0o755)
             compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
-            sh(compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-fomit-frame-pointer",
-               "-Wall", "-Wextra", "-Wconversion", "-Werror",
-               TESTS / "programs" / source, "-o", output, *flags)
+            sh(
+                compiler,
+                "-O2",
+                "-g",
+                "-D_GNU_SOURCE",
+                "-pthread",
+                "-fomit-frame-pointer",
+                "-Wall",
+                "-Wextra",
+                "-Wconversion",
+                "-Werror",
+                TESTS / "programs" / source,
+                "-o",
+                output,
+                *flags,
+            )
             self.built[key] = output
         return self.built[key]
 
@@ -88,8 +109,13 @@ class Everprof:
     def run(self, *arguments, status=0, under=(), **options):
         """Checks the exit status, unless `status` is None."""
         done = subprocess.run(
-            words(*under, self.path, *arguments), cwd=self.work, env=self.env, timeout=TIMEOUT,
-            capture_output=True, encoding="utf-8", **options,
+            words(*under, self.path, *arguments),
+            cwd=self.work,
+            env=self.env,
+            timeout=TIMEOUT,
+            capture_output=True,
+            encoding="utf-8",
+            **options,
         )
         assert done.returncode != SANITIZER_EXIT, done.stderr
         assert status is None or done.returncode == status, done.stderr

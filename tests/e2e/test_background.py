@@ -11,7 +11,9 @@ from support import AS_NOBODY, needs_root, wait_until
 
 
 def listed(everprof):
-    return {one["name"]: one for one in json.loads(everprof.run("list", "--json").stdout)["recordings"]}
+    return {
+        one["name"]: one for one in json.loads(everprof.run("list", "--json").stdout)["recordings"]
+    }
 
 
 @pytest.fixture
@@ -28,7 +30,9 @@ def test_save_and_stop(everprof, target):
     everprof.run("start", "First", "-p", target.pid)
     everprof.run("start", "second", "-p", target.pid, "-o", "chosen.evp")
     assert {name: one["state"] for name, one in listed(everprof).items()} == {
-        "First": "running", "second": "running"}
+        "First": "running",
+        "second": "running",
+    }
     assert "is running" in everprof.run("start", "first", "-p", target.pid, status=1).stderr
     wait_for_data(everprof, "second")
 
@@ -64,7 +68,9 @@ def test_a_dead_recording_is_recovered_and_blocks_nothing(everprof, target):
     wait_until(lambda: listed(everprof)["frail"]["state"] == "dead", "its death")
     assert "frail.old1" in everprof.run("start", "frail", "-p", target.pid).stderr
     assert "recovered" in everprof.run("stop", "frail.old1").stderr
-    assert everprof.profile().info()["truncated"] and everprof.profile().rows()["heavy"]["total"] > 50
+    assert (
+        everprof.profile().info()["truncated"] and everprof.profile().rows()["heavy"]["total"] > 50
+    )
     everprof.run("cancel", "frail")
 
 
@@ -89,13 +95,15 @@ def test_a_ring_keeps_the_newest_data_whole_and_named(everprof, programs):
     profile = everprof.record("--ring", "64K", "-F", 9999, "sh", "-c", script)
     assert 32 << 10 < (everprof.work / "everprof.evp").stat().st_size <= 64 << 10
     assert "oldest" not in profile.rows() and not profile.info()["truncated"]
-    assert profile.chain_share("main", "work", "heavy", "churn", ) > 0.7
+    assert profile.chain_share("main", "work", "heavy", "churn") > 0.7
     assert profile.split() == pytest.approx(75, abs=3) and profile.complete_share() > 0.99
     assert profile.info()["engine"] and not profile.info()["unnamed_modules"][1:]
 
 
 def test_a_wait_keeps_its_stack_from_one_save_to_the_next(everprof, programs):
-    target = everprof.spawn(programs("shapes.c"), "server", 1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    target = everprof.spawn(
+        programs("shapes.c"), "server", 1, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     target.stdout.readline()
     everprof.run("start", "waits", "--off-cpu", "-p", target.pid)
     for _ in range(3):

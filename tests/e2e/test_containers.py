@@ -14,7 +14,15 @@ pytestmark = needs_root
 
 TREE = "/sys/fs/cgroup"
 LIMITS = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024", "--ulimit", "memlock=0:0"]
-PODMAN = ["podman", "--events-backend", "none", "--cgroup-manager", "cgroupfs", "--storage-driver", "vfs"]
+PODMAN = [
+    "podman",
+    "--events-backend",
+    "none",
+    "--cgroup-manager",
+    "cgroupfs",
+    "--storage-driver",
+    "vfs",
+]
 
 
 class Sandbox:
@@ -23,10 +31,13 @@ class Sandbox:
     def __init__(self, everprof):
         self.everprof = everprof
         self.cgroup = f"{TREE}/{everprof.work.name}"
-        script = (f"mount -t cgroup2 none {TREE} && mkdir {self.cgroup} && "
-                  "for d in /run /var/lib /dev/shm; do mount -t tmpfs none $d; done && echo ready && cat")
-        self.holder = everprof.spawn("unshare", "--mount", "sh", "-c", script,
-                                     stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        script = (
+            f"mount -t cgroup2 none {TREE} && mkdir {self.cgroup} && "
+            "for d in /run /var/lib /dev/shm; do mount -t tmpfs none $d; done && echo ready && cat"
+        )
+        self.holder = everprof.spawn(
+            "unshare", "--mount", "sh", "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         if not self.holder.stdout.readline():
             pytest.skip("a cgroup cannot be made here")
         self.enter = ["nsenter", "--mount", "--target", self.holder.pid, f"--wd={everprof.work}"]
@@ -44,7 +55,13 @@ class Sandbox:
     def in_cgroup(self, name):
         """The start of a command that runs in a new cgroup below ours."""
         self.path(f"{self.cgroup}/{name}").mkdir(parents=True)
-        return [*self.enter, "sh", "-c", f'echo $$ >{self.cgroup}/{name}/cgroup.procs; exec "$@"', "-"]
+        return [
+            *self.enter,
+            "sh",
+            "-c",
+            f'echo $$ >{self.cgroup}/{name}/cgroup.procs; exec "$@"',
+            "-",
+        ]
 
     def cpu_ms(self, name):
         return int(self.path(f"{self.cgroup}/{name}/cpu.stat").read_text().split()[1]) / 1000
@@ -55,8 +72,16 @@ class Sandbox:
         config = json.loads((bundle / "config.json").read_text())
         config["process"].update(terminal=False, args=[str(word) for word in command], rlimits=[])
         (bundle / "config.json").write_text(json.dumps(config))
-        return self.everprof.spawn(*self.in_cgroup(cgroup), "crun", "--cgroup-manager=disabled", "run",
-                                   "--bundle", bundle, bundle.name, stdout=subprocess.DEVNULL)
+        return self.everprof.spawn(
+            *self.in_cgroup(cgroup),
+            "crun",
+            "--cgroup-manager=disabled",
+            "run",
+            "--bundle",
+            bundle,
+            bundle.name,
+            stdout=subprocess.DEVNULL,
+        )
 
     def record(self, *arguments, under=()):
         recorder = self.everprof.start("record", *arguments, under=[*self.enter, *under])
@@ -88,13 +113,19 @@ def test_containers_have_their_own_names_and_shares(everprof, programs, sandbox)
     state = sandbox.path(f"/var/lib/docker/containers/{ids['web']}")
     state.mkdir(parents=True)
     (state / "config.v2.json").write_text('{"Name": "/web", "Config": {"Image": "shop:1"}}')
-    cgroups = dict(zip(ids, (f"docker-{ids['web']}.scope", "kubepods/pod1/" + "b2" * 32, "libpod-" + "c3" * 32)))
+    cgroups = dict(
+        zip(
+            ids, (f"docker-{ids['web']}.scope", "kubepods/pod1/" + "b2" * 32, "libpod-" + "c3" * 32)
+        )
+    )
     functions = dict(zip(ids, ("in_web", "in_pod", "in_brief")))
 
     recorder = sandbox.record("--cgroup", sandbox.cgroup)
     roots = {name: make_root(everprof, name, app=app(programs, functions[name])) for name in ids}
-    running = [sandbox.crun(cgroups[name], roots[name], "/app", milliseconds)
-               for name, milliseconds in zip(ids, (1200, 600, 300))]
+    running = [
+        sandbox.crun(cgroups[name], roots[name], "/app", milliseconds)
+        for name, milliseconds in zip(ids, (1200, 600, 300))
+    ]
     assert running[2].wait(60) == 0
     shutil.rmtree(roots["c3c3c3c3c3c3"])
     assert [process.wait(60) for process in running] == [0, 0, 0]
@@ -106,15 +137,32 @@ def test_containers_have_their_own_names_and_shares(everprof, programs, sandbox)
     used = {name: sandbox.cpu_ms(cgroup) for name, cgroup in cgroups.items()}
     for name in ids:
         assert rows[name]["total"] / profile.info()["samples"] == pytest.approx(
-            used[name] / sum(used.values()), abs=0.05)
-        assert set(profile.rows("function", "--container", name)) & set(functions.values()) == {functions[name]}
+            used[name] / sum(used.values()), abs=0.05
+        )
+        assert set(profile.rows("function", "--container", name)) & set(functions.values()) == {
+            functions[name]
+        }
         assert profile.complete_share("--container", name, "--process", "app") >= 0.98
-        assert [row["container_pid"] for row in profile.report(
-            "--by", "pid", "--container", name, "--focus", "^work$")["rows"]] == [1]
-    assert {"name": "web", "id": ids["web"], "runtime": "docker", "image": "shop:1", "pod": None} in profile.info()["containers"]
+        assert [
+            row["container_pid"]
+            for row in profile.report("--by", "pid", "--container", name, "--focus", "^work$")[
+                "rows"
+            ]
+        ] == [1]
+    assert {
+        "name": "web",
+        "id": ids["web"],
+        "runtime": "docker",
+        "image": "shop:1",
+        "pod": None,
+    } in profile.info()["containers"]
     tree = profile.report("--tree", "--by", "container,process,thread,function")["rows"]
     assert [tree[0]["container"], tree[1]["process"], tree[2]["thread"], tree[3]["function"]] == [
-        "web", "app", "app", "_start"]
+        "web",
+        "app",
+        "app",
+        "_start",
+    ]
     assert "cpu_time_missed" not in profile.notes()
 
 
@@ -127,7 +175,9 @@ def import_image(sandbox, root):
 def test_a_podman_container_by_name(everprof, programs, sandbox):
     options = import_image(sandbox, make_root(everprof, "image", app=app(programs, "inside")))
     # Managing cgroups takes rights that a sandbox lacks, so the test makes the one that podman would.
-    identity = sh(*sandbox.enter, *PODMAN, "create", *options, "--name", "shop", "test-image", "/app", 60000).strip()
+    identity = sh(
+        *sandbox.enter, *PODMAN, "create", *options, "--name", "shop", "test-image", "/app", 60000
+    ).strip()
     sh(*sandbox.in_cgroup(f"libpod-{identity}"), *PODMAN, "start", "shop")
 
     everprof.run("record", "--container", "shop", "-d", 0.5, under=sandbox.enter)
@@ -135,16 +185,38 @@ def test_a_podman_container_by_name(everprof, programs, sandbox):
     profile = everprof.profile()
     assert set(profile.rows("container")) == {"shop"} and "processes_only" not in profile.notes()
     assert profile.info()["containers"][0]["image"] == "localhost/test-image:latest"
-    assert "shop" in everprof.run("record", "--container", "nope", under=sandbox.enter, status=1).stderr
+    assert (
+        "shop"
+        in everprof.run("record", "--container", "nope", under=sandbox.enter, status=1).stderr
+    )
 
 
 def test_from_inside_a_default_container(everprof, programs, sandbox, build):
     if not (build / "everprof-static").exists():
         pytest.skip("this build has no static program")
-    root = make_root(everprof, "image", app=app(programs, "heavy"), everprof=build / "everprof-static")
-    output = sh(*sandbox.enter, *PODMAN, "run", *import_image(sandbox, root), "--user", "65534",
-                "--cap-drop", "all", "-v", f"{everprof.work}:/out", "-w", "/out",
-                "test-image", "/everprof", "record", "--", "/app", 1000)
+    root = make_root(
+        everprof, "image", app=app(programs, "heavy"), everprof=build / "everprof-static"
+    )
+    output = sh(
+        *sandbox.enter,
+        *PODMAN,
+        "run",
+        *import_image(sandbox, root),
+        "--user",
+        "65534",
+        "--cap-drop",
+        "all",
+        "-v",
+        f"{everprof.work}:/out",
+        "-w",
+        "/out",
+        "test-image",
+        "/everprof",
+        "record",
+        "--",
+        "/app",
+        1000,
+    )
     profile = everprof.profile()
     assert profile.info()["engine"] == "ptrace" and profile.complete_share() >= 0.95
     assert profile.split() == pytest.approx(75, abs=5)
@@ -155,7 +227,9 @@ def test_from_inside_a_default_container(everprof, programs, sandbox, build):
 def test_the_static_program_needs_no_other_file(everprof, programs, build):
     if not (build / "everprof-static").exists():
         pytest.skip("this build has no static program")
-    root = make_root(everprof, "bare", app=app(programs, "heavy"), everprof=build / "everprof-static")
+    root = make_root(
+        everprof, "bare", app=app(programs, "heavy"), everprof=build / "everprof-static"
+    )
     sh("chroot", root, "/everprof", "record", "--", "/app", 200)
     assert everprof.profile(root / "everprof.evp").chain_share("main", "work", "heavy") == 1
 
@@ -169,7 +243,9 @@ def test_a_container_cannot_lead_to_a_host_file(everprof, programs, sandbox, tra
     if trap == "fifo":
         os.mkfifo(root / secret.name)
     else:
-        (root / secret.name).symlink_to(secret if trap == "absolute link" else f"../../{secret.name}")
+        (root / secret.name).symlink_to(
+            secret if trap == "absolute link" else f"../../{secret.name}"
+        )
     recorder = sandbox.record("--cgroup", sandbox.cgroup)
     assert sandbox.crun("docker/" + "d4" * 32, root, "/app", 200).wait(60) == 0
     recorder.terminate()
@@ -185,7 +261,9 @@ def test_a_loop_of_short_compiler_runs(everprof, sandbox):
     assert recorder.wait(60) == 0
     profile = everprof.profile()
     assert profile.complete_share() >= 0.95
-    pairs = {(row["process"], row["module"]) for row in profile.report("--by", "process,module")["rows"]}
+    pairs = {
+        (row["process"], row["module"]) for row in profile.report("--by", "process,module")["rows"]
+    }
     assert {process for process, module in pairs if module == "cc1"} == {"cc1"}
     assert not {module for _, module in pairs} & {"[jit]"}
 
@@ -194,7 +272,10 @@ def test_a_cgroup_without_privileges(everprof, programs, sandbox):
     everprof.spawn(*sandbox.in_cgroup("user"), *AS_NOBODY, programs("split.c"), 60000)
     wait_until(lambda: sandbox.cpu_ms("user") > 50, "its start")
     assert sandbox.record("--cgroup", sandbox.cgroup, "-d", 0.4, under=AS_NOBODY).wait(60) == 0
-    assert "heavy" in everprof.profile().rows() and "sudo" in everprof.profile().notes()["processes_only"]
+    assert (
+        "heavy" in everprof.profile().rows()
+        and "sudo" in everprof.profile().notes()["processes_only"]
+    )
 
 
 def test_what_is_not_a_cgroup(everprof):

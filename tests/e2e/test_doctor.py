@@ -20,8 +20,18 @@ def test_it_agrees_with_record(everprof, user):
     found = checkup(everprof, under=user)
     assert found["engine"] == everprof.record("true", under=user).info()["engine"]
     assert found["engines"]["ptrace"]["works"] and found["engines"]["ptrace"]["samples"] > 0
-    assert {"hypervisor", "pmu", "container", "seccomp", "capabilities", "perf_event_paranoid",
-            "kptr_restrict", "locked_memory", "nmi_watchdog", "vtune_modules"} <= set(found["facts"])
+    assert {
+        "hypervisor",
+        "pmu",
+        "container",
+        "seccomp",
+        "capabilities",
+        "perf_event_paranoid",
+        "kptr_restrict",
+        "locked_memory",
+        "nmi_watchdog",
+        "vtune_modules",
+    } <= set(found["facts"])
     with open("/proc/sys/kernel/perf_event_paranoid") as level:
         assert found["facts"]["perf_event_paranoid"]["observed"] == level.read().strip()
 
@@ -35,7 +45,9 @@ def test_it_keeps_observation_inference_and_remedy_apart(everprof, programs):
 
 
 def test_it_fails_when_nothing_works(everprof, programs):
-    done = everprof.run("doctor", status=1, under=[programs("refuse.c"), "perf+ptrace", errno.EPERM])
+    done = everprof.run(
+        "doctor", status=1, under=[programs("refuse.c"), "perf+ptrace", errno.EPERM]
+    )
     assert done.stdout.count("does not work") == 3 and "No engine works" in done.stdout
 
 
@@ -46,7 +58,9 @@ def test_it_names_who_holds_perf_events(everprof):
     assert commands[holder.pid].endswith("record -o held.evp sleep 60")
 
 
-@pytest.mark.parametrize("spelling", ["0x800700aa", "800700AA", "2147942570", "-2147024726", "ERROR_BUSY"])
+@pytest.mark.parametrize(
+    "spelling", ["0x800700aa", "800700AA", "2147942570", "-2147024726", "ERROR_BUSY"]
+)
 def test_it_explains_a_code(everprof, spelling):
     assert "ERROR_BUSY" in everprof.run("doctor", spelling).stdout
     assert json.loads(everprof.run("doctor", spelling, "--json").stdout)["codes"][0]["remedy"]

@@ -35,16 +35,20 @@ def test_without_ptrace_either(everprof, programs):
     assert not list(everprof.work.iterdir())
 
 
-@pytest.mark.parametrize("feature, code, note, engine", [
-    ("hardware", errno.EBUSY, "pmu_unavailable", "clock"),
-    ("kernel", errno.EACCES, "user_only", None),
-    pytest.param("callchain", errno.EINVAL, "no_kernel_frames", None, marks=needs_root),
-    ("clockid,build_id,cgroup,lost", errno.EINVAL, "no_monotonic_clock", None),
-    ("stack", errno.EINVAL, "perf_unavailable", "ptrace"),
-])
+@pytest.mark.parametrize(
+    "feature, code, note, engine",
+    [
+        ("hardware", errno.EBUSY, "pmu_unavailable", "clock"),
+        ("kernel", errno.EACCES, "user_only", None),
+        pytest.param("callchain", errno.EINVAL, "no_kernel_frames", None, marks=needs_root),
+        ("clockid,build_id,cgroup,lost", errno.EINVAL, "no_monotonic_clock", None),
+        ("stack", errno.EINVAL, "perf_unavailable", "ptrace"),
+    ],
+)
 def test_one_refused_feature(everprof, programs, feature, code, note, engine):
-    done = everprof.run("record", programs("split.c"), 800,
-                        under=[programs("refuse.c"), feature, code])
+    done = everprof.run(
+        "record", programs("split.c"), 800, under=[programs("refuse.c"), feature, code]
+    )
     assert errno.errorcode[code] in check_split(everprof, done, engine)[note]
     assert engine or everprof.profile().info()["engine"] != "ptrace"
     assert 800 <= everprof.profile().info()["duration_ms"] < 60000
@@ -52,15 +56,23 @@ def test_one_refused_feature(everprof, programs, feature, code, note, engine):
 
 @pytest.mark.parametrize("engine, refused", [("pmu", "hardware"), ("clock", "perf")])
 def test_a_forced_engine_fails_with_its_diagnosis(everprof, programs, engine, refused):
-    done = everprof.run("record", "--engine", engine, "touch", "ran", status=1,
-                        under=[programs("refuse.c"), refused, errno.ENOENT])
+    done = everprof.run(
+        "record",
+        "--engine",
+        engine,
+        "touch",
+        "ran",
+        status=1,
+        under=[programs("refuse.c"), refused, errno.ENOENT],
+    )
     assert "ENOENT" in done.stderr and "Remedy" in done.stderr
     assert not list(everprof.work.iterdir())
 
 
 def test_no_locked_memory(everprof, programs):
-    everprof.run("record", "-F", 499, programs("split.c"), 1500,
-                 under=["prlimit", "--memlock=0", *AS_USER])
+    everprof.run(
+        "record", "-F", 499, programs("split.c"), 1500, under=["prlimit", "--memlock=0", *AS_USER]
+    )
     profile = everprof.profile()
     assert "ulimit -l" in profile.notes()["small_ring"]
     assert profile.complete_share() >= 0.95 and profile.split() == pytest.approx(75, abs=7)
@@ -73,10 +85,32 @@ def test_a_rate_above_the_limit_is_lowered(everprof):
 def test_beside_other_profilers(everprof, programs):
     if subprocess.run(["perf", "--version"], capture_output=True).returncode:
         pytest.skip("perf does not run on this kernel")
-    sh("perf", "record", "--no-bpf-event", "-N", "-F", 999, "-e", "cpu-clock:u", "-o", "perf.data", "--",
-       everprof.path, "record", "-o", "outer.evp", "--",
-       everprof.path, "record", "-o", "inner.evp", "--", programs("split.c"), 600,
-       cwd=everprof.work)
+    sh(
+        "perf",
+        "record",
+        "--no-bpf-event",
+        "-N",
+        "-F",
+        999,
+        "-e",
+        "cpu-clock:u",
+        "-o",
+        "perf.data",
+        "--",
+        everprof.path,
+        "record",
+        "-o",
+        "outer.evp",
+        "--",
+        everprof.path,
+        "record",
+        "-o",
+        "inner.evp",
+        "--",
+        programs("split.c"),
+        600,
+        cwd=everprof.work,
+    )
     for name in ("outer.evp", "inner.evp"):
         assert everprof.profile(name).rows()["work"]["total_ms"] == pytest.approx(600, rel=0.2)
     script = sh("perf", "script", "-F", "ip,sym", cwd=everprof.work)
@@ -87,24 +121,35 @@ def test_beside_other_profilers(everprof, programs):
 def test_ptrace_changes_no_behaviour(everprof, programs, frequency):
     command = [programs("blocking.c"), 200]
     done = everprof.run("record", "--engine", "ptrace", "-F", frequency, *command)
-    assert done.stdout == sh(*command) == (
-        "polls 200 receives 50 sleeps 200 signal_waits 1600 alarms 20 children 20 handled 200 own 200\n")
+    assert (
+        done.stdout
+        == sh(*command)
+        == (
+            "polls 200 receives 50 sleeps 200 signal_waits 1600 alarms 20 children 20 handled 200 own 200\n"
+        )
+    )
     assert everprof.profile().rows()["compute"]["total"] > 20
 
 
 def test_ptrace_follows_threads_forks_and_execs(everprof, programs):
-    profile = everprof.record("--engine", "ptrace", programs("shapes.c"), "family", 300,
-                              programs("split.c"), 300)
+    profile = everprof.record(
+        "--engine", "ptrace", programs("shapes.c"), "family", 300, programs("split.c"), 300
+    )
     threads = profile.report("--by", "process,thread", "--focus", "^(leaf|work)$")["rows"]
     assert sorted((row["process"], row["thread"]) for row in threads) == [
-        ("shapes", "shapes"), ("shapes", "worker"), ("split", "split")]
+        ("shapes", "shapes"),
+        ("shapes", "worker"),
+        ("split", "split"),
+    ]
     assert all(row["total_ms"] == pytest.approx(300, rel=0.15) for row in threads)
     assert profile.complete_share() >= 0.95
 
 
 def test_ptrace_follows_orphans(everprof, programs):
     script = f"({programs('split.c')} 200 &) | cat"
-    assert everprof.record("--engine", "ptrace", "sh", "-c", script).rows()["work"]["total_ms"] > 150
+    assert (
+        everprof.record("--engine", "ptrace", "sh", "-c", script).rows()["work"]["total_ms"] > 150
+    )
 
 
 def test_ptrace_passes_job_control_through(everprof, programs):

@@ -20,8 +20,9 @@ SAMPLE = TESTS / "data" / "version1.evp"
 @pytest.fixture(scope="module")
 def family_file(public, programs):
     recorder = Everprof(public / "everprof", public)
-    recorder.run("record", "-o", "family.evp", programs("shapes.c"), "family", 200,
-                 programs("split.c"), 300)
+    recorder.run(
+        "record", "-o", "family.evp", programs("shapes.c"), "family", 200, programs("split.c"), 300
+    )
     return public / "family.evp"
 
 
@@ -47,10 +48,23 @@ def on_terminal(everprof, *arguments, columns=60):
     return output.decode()
 
 
-@pytest.mark.parametrize("keys", [
-    "container", "process", "pid", "thread", "cpu", "event", "state", "module", "function", "line",
-    "function,thread", "line,module,process",
-])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "container",
+        "process",
+        "pid",
+        "thread",
+        "cpu",
+        "event",
+        "state",
+        "module",
+        "function",
+        "line",
+        "function,thread",
+        "line,module,process",
+    ],
+)
 def test_rows_add_up(profile, keys):
     samples = profile.info()["samples"]
     for shape in ([], ["--tree"]):
@@ -88,7 +102,10 @@ def test_callers(profile):
     assert sum(row["total"] for row in callers.values()) == profile.rows()["leaf"]["total"]
     chain = profile.report("--callers", "heavy", "--tree")["rows"]
     assert [(row["depth"], row["function"]) for row in chain[:3]] == [
-        (0, "heavy"), (1, "work"), (2, "main")]
+        (0, "heavy"),
+        (1, "work"),
+        (2, "main"),
+    ]
     assert "'heavy'" in profile.everprof.run("report", "--callers", "haevy", status=1).stderr
 
 
@@ -96,9 +113,15 @@ def test_limit(profile):
     assert profile.report("--limit", 3)["rows"] == profile.report()["rows"][:3]
 
 
-@pytest.mark.parametrize("arguments", [
-    ["report", "--by", "process,module,function,line"], ["report", "--tree", "--limit", "0"],
-    ["report", "--help"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["report", "--by", "process,module,function,line"],
+        ["report", "--tree", "--limit", "0"],
+        ["report", "--help"],
+    ],
+    ids=" ".join,
+)
 def test_output_fits_the_terminal(everprof, profile, arguments):
     assert "\033[" in on_terminal(everprof, *arguments, columns=70)
     everprof.env["NO_COLOR"] = "1"
@@ -116,16 +139,29 @@ def test_hostile_names_stay_text(everprof, programs):
     name = b'a;\x1b[2J\n"\xff'
     shutil.copy(programs("split.c"), bytes(everprof.work) + b"/" + name)
     outputs = [everprof.run("record", "./" + os.fsdecode(name), 50).stderr]
-    outputs += [everprof.run(*arguments).stdout for arguments in (
-        ["info"], ["report", "--by", "process,module"], ["report", "--by", "thread", "--json"])]
+    outputs += [
+        everprof.run(*arguments).stdout
+        for arguments in (
+            ["info"],
+            ["report", "--by", "process,module"],
+            ["report", "--by", "thread", "--json"],
+        )
+    ]
     assert not any("\033" in output for output in outputs)
     assert set(everprof.profile().rows("process")) == {'a;\x1b[2J\n"\ufffd'}
     assert {stack[0] for stack in everprof.profile().stacks()} == {'a:\\x1b[2J\\x0a"\\xff'}
 
 
-@pytest.mark.parametrize("contents, words", [
-    (b"", "empty file"), (b"hello\n", "text"), (b"\x7fELF", "everprof record"),
-    (b"\x89EVP\r\n\x1a\n\x63\0\0\0", "version 99"), (None, "No such file")])
+@pytest.mark.parametrize(
+    "contents, words",
+    [
+        (b"", "empty file"),
+        (b"hello\n", "text"),
+        (b"\x7fELF", "everprof record"),
+        (b"\x89EVP\r\n\x1a\n\x63\0\0\0", "version 99"),
+        (None, "No such file"),
+    ],
+)
 def test_what_is_not_a_recording(everprof, contents, words):
     if contents is not None:
         (everprof.work / "thing").write_bytes(contents)
@@ -138,7 +174,7 @@ def test_damage_gives_what_precedes_it(everprof, profile):
     whole = path.read_bytes()
     samples = profile.info()["samples"]
     for position in random.Random(1).sample(range(12, len(whole)), 10):
-        path.write_bytes(whole[:position] + bytes([whole[position] ^ 1]) + whole[position + 1:])
+        path.write_bytes(whole[:position] + bytes([whole[position] ^ 1]) + whole[position + 1 :])
         info = profile.info()
         assert info["truncated"] and info["samples"] <= samples
         assert int(re.search(r"byte (\d+)", profile.notes()["truncated"]).group(1)) <= position
@@ -153,8 +189,8 @@ def test_export_never_overwrites_its_input(everprof, profile):
 def test_format_version_1_opens_whole(everprof):
     profile = everprof.profile(SAMPLE)
     info = profile.info()
-    assert (info["samples"], info["complete_stacks"], info["truncated"]) == (SAMPLES, SAMPLES, False)
-    assert profile.rows()["heavy"]["total"] == HEAVY
+    assert (info["samples"], info["complete_stacks"], info["truncated"]) == (489, 489, False)
+    assert profile.rows()["heavy"]["total"] == 357
 
 
 def test_every_command_has_help_with_examples(everprof):
@@ -165,14 +201,26 @@ def test_every_command_has_help_with_examples(everprof):
         assert f"Examples:\n  everprof {command}" in everprof.run(command, "--help").stdout
 
 
-@pytest.mark.parametrize("arguments, words", [
-    ("reprot", "did you mean 'report'"), ("report --tre", "did you mean '--tree'"),
-    ("report -json", "did you mean '--json'"), ("record -f 99 true", "did you mean '-F'"),
-    ("report --by fucntion", "did you mean 'function'"), ("export --format fold", "'folded'"),
-    ("record --engine clok true", "'clock'"), ("record", "say what to record"),
-    ("record -p 1 true", "one thing"), ("record -F 0 true", "from 1"), ("record -p x", "not a pid"),
-    ("record -d soon true", "needs a time"), ("report --focus (", "regular expression"),
-    ("report --limit", "needs a value"), ("report --from 2 --to 1", "later"), ("info a b", "'b'"),
-])
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        ("reprot", "did you mean 'report'"),
+        ("report --tre", "did you mean '--tree'"),
+        ("report -json", "did you mean '--json'"),
+        ("record -f 99 true", "did you mean '-F'"),
+        ("report --by fucntion", "did you mean 'function'"),
+        ("export --format fold", "'folded'"),
+        ("record --engine clok true", "'clock'"),
+        ("record", "say what to record"),
+        ("record -p 1 true", "one thing"),
+        ("record -F 0 true", "from 1"),
+        ("record -p x", "not a pid"),
+        ("record -d soon true", "needs a time"),
+        ("report --focus (", "regular expression"),
+        ("report --limit", "needs a value"),
+        ("report --from 2 --to 1", "later"),
+        ("info a b", "'b'"),
+    ],
+)
 def test_wrong_usage(everprof, arguments, words):
     assert words in everprof.run(*arguments.split(), status=2).stderr

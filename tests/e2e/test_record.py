@@ -29,8 +29,12 @@ def test_split_and_cpu_time(everprof, programs, user):
     profile = everprof.profile()
     assert profile.split() == pytest.approx(75, abs=3)
     assert profile.report()["total_ms"] == pytest.approx(float(done.stdout), rel=0.1)
-    assert profile.chain_share("_start", "__libc_start_main", "__libc_start_call_main", "main",
-                               "work", "heavy") == 1
+    assert (
+        profile.chain_share(
+            "_start", "__libc_start_main", "__libc_start_call_main", "main", "work", "heavy"
+        )
+        == 1
+    )
     info = profile.info()
     assert info["format"] == "evp" and info["engine"] in ("pmu", "clock") and not info["truncated"]
     assert f"{info['samples']:,} samples" in done.stderr
@@ -40,12 +44,20 @@ def test_split_and_cpu_time(everprof, programs, user):
 
 
 @pytest.mark.parametrize("user", USERS)
-@pytest.mark.parametrize("command", [
-    ["sh", "-c", "seq 200000 | xz -6 >/dev/null"],
-    ["sqlite3", ":memory:", "select value % 999, count(*) from generate_series(1, 900000) group by 1"],
-    ["sh", "-c", "echo '#include <regex>' | g++ -O2 -xc++ -c -o /dev/null -"],
-    ["/usr/bin/python3", "-c", "f = lambda n: n < 2 or sum(map(f, (n - 1, n - 2))); f(30)"],
-], ids=["xz", "sqlite3", "g++", "python3"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sh", "-c", "seq 200000 | xz -6 >/dev/null"],
+        [
+            "sqlite3",
+            ":memory:",
+            "select value % 999, count(*) from generate_series(1, 900000) group by 1",
+        ],
+        ["sh", "-c", "echo '#include <regex>' | g++ -O2 -xc++ -c -o /dev/null -"],
+        ["/usr/bin/python3", "-c", "f = lambda n: n < 2 or sum(map(f, (n - 1, n - 2))); f(30)"],
+    ],
+    ids=["xz", "sqlite3", "g++", "python3"],
+)
 def test_real_programs_have_complete_stacks(everprof, user, command):
     profile = everprof.record("-F", 2999, "--", *command, under=user)
     assert profile.info()["samples"] > 200
@@ -57,7 +69,10 @@ def test_children_threads_and_exec(everprof, programs):
     assert profile.complete_share() >= 0.98
     threads = profile.report("--by", "process,pid,thread", "--focus", "^(leaf|work)$")["rows"]
     assert sorted((row["process"], row["thread"]) for row in threads) == [
-        ("shapes", "shapes"), ("shapes", "worker"), ("split", "split")]
+        ("shapes", "shapes"),
+        ("shapes", "worker"),
+        ("split", "split"),
+    ]
     assert len({row["pid"] for row in threads}) == 3
     assert all(row["total_ms"] == pytest.approx(200, rel=0.25) for row in threads)
     times = [sample[0] for sample in EvpFile(everprof.work / "everprof.evp").samples]
@@ -66,16 +81,21 @@ def test_children_threads_and_exec(everprof, programs):
 
 def test_sampling_starts_with_the_first_instruction(everprof):
     profile = everprof.record("-F", 9999, "sh", "-c", "for i in $(seq 150); do /bin/true; done")
-    assert profile.rows("module")["ld-linux-x86-64.so.2" if os.uname().machine == "x86_64"
-                                  else "ld-linux-aarch64.so.1"]["total"] > 20
+    assert (
+        profile.rows("module")[
+            "ld-linux-x86-64.so.2" if os.uname().machine == "x86_64" else "ld-linux-aarch64.so.1"
+        ]["total"]
+        > 20
+    )
     assert profile.complete_share("--focus", "^_dl_start$") > 0.95
 
 
 @pytest.mark.parametrize("user", USERS)
 @pytest.mark.parametrize("engine", ["clock", "ptrace"])
 def test_attach_sees_old_and_new_threads(everprof, programs, user, engine):
-    target = everprof.spawn(*user, programs("shapes.c"), "server", 300,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    target = everprof.spawn(
+        *user, programs("shapes.c"), "server", 300, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     target.stdout.readline()
     recorder = everprof.start("record", "-p", target.pid, "--engine", engine, under=user)
     wait_until((everprof.work / "everprof.evp").exists, "the recorder")
@@ -128,20 +148,24 @@ def test_a_failing_target_gives_its_profile_and_status(everprof, programs, mode,
     assert profile.rows()["heavy"]["total"] > 50 and not profile.info()["truncated"]
 
 
-@pytest.mark.parametrize("arguments, words", [
-    (["--", "no-such-command"], "no-such-command: command not found"),
-    (["--", "/etc/passwd"], "/etc/passwd: Permission denied"),
-    (["-p", 2**22 + 1], "no running process with pid 4194305"),
-    (["--symbols", "nowhere", "--", "touch", "ran"], "nowhere"),
-    (["-o", "missing/x.evp", "--", "touch", "ran"], "missing/x.evp: No such file"),
-    (["-o", ".", "--", "touch", "ran"], "Is a directory"),
-    (["-o", "/dev/full", "--", "touch", "ran"], "No space left"),
-])
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["--", "no-such-command"], "no-such-command: command not found"),
+        (["--", "/etc/passwd"], "/etc/passwd: Permission denied"),
+        (["-p", 2**22 + 1], "no running process with pid 4194305"),
+        (["--symbols", "nowhere", "--", "touch", "ran"], "nowhere"),
+        (["-o", "missing/x.evp", "--", "touch", "ran"], "missing/x.evp: No such file"),
+        (["-o", ".", "--", "touch", "ran"], "Is a directory"),
+        (["-o", "/dev/full", "--", "touch", "ran"], "No space left"),
+    ],
+)
 def test_a_bad_start_runs_nothing_and_keeps_the_earlier_file(everprof, arguments, words):
     (everprof.work / "everprof.evp").write_text("earlier")
     assert words in everprof.run("record", *arguments, status=1).stderr
     assert {path.name: path.read_text() for path in everprof.work.iterdir()} == {
-        "everprof.evp": "earlier"}
+        "everprof.evp": "earlier"
+    }
 
 
 def test_a_read_only_file_is_not_replaced(everprof):
@@ -149,11 +173,16 @@ def test_a_read_only_file_is_not_replaced(everprof):
     assert "Permission denied" in everprof.run("record", "true", status=1, under=AS_USER).stderr
 
 
-@pytest.mark.parametrize("number, whole_group", [
-    (signal.SIGINT, True), (signal.SIGINT, False), (signal.SIGTERM, False)])
+@pytest.mark.parametrize(
+    "number, whole_group", [(signal.SIGINT, True), (signal.SIGINT, False), (signal.SIGTERM, False)]
+)
 def test_a_signal_finishes_the_file(everprof, programs, number, whole_group):
-    recorder = everprof.start("record", programs("split.c"), 60000,
-                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    recorder = everprof.start(
+        "record",
+        programs("split.c"),
+        60000,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     everprof.wait_for_samples(50)
     (os.killpg if whole_group else os.kill)(recorder.pid, number)
     assert recorder.wait(60) == 128 + number
@@ -162,8 +191,9 @@ def test_a_signal_finishes_the_file(everprof, programs, number, whole_group):
 
 @pytest.mark.parametrize("engine", ["clock", "ptrace"])
 def test_a_killed_recorder_leaves_names_and_a_running_target(everprof, programs, engine):
-    recorder = everprof.start("record", "--engine", engine, programs("split.c"), 2500,
-                              stdout=subprocess.PIPE)
+    recorder = everprof.start(
+        "record", "--engine", engine, programs("split.c"), 2500, stdout=subprocess.PIPE
+    )
     everprof.wait_for_samples(1000)
     recorder.kill()
     killed_at = time.monotonic()
@@ -180,16 +210,26 @@ def test_a_full_disk_leaves_names_and_a_running_target(everprof, programs):
     (everprof.work / "disk").mkdir()
     script = f'{mount} && "$@"; status=$?; cp disk/full.evp .; exit $status'
     unshare = ["unshare", "--mount"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
-    done = everprof.run("record", "-F", 4999, "-o", "disk/full.evp", programs("split.c"), 3000,
-                        under=[*unshare, "sh", "-c", script, "-"], status=1)
+    done = everprof.run(
+        "record",
+        "-F",
+        4999,
+        "-o",
+        "disk/full.evp",
+        programs("split.c"),
+        3000,
+        under=[*unshare, "sh", "-c", script, "-"],
+        status=1,
+    )
     assert "No space left" in done.stderr and float(done.stdout) >= 3000
     profile = everprof.profile("full.evp")
     assert profile.info()["truncated"] and profile.rows()["heavy"]["total"] > 100
 
 
 def test_lost_samples_are_counted(everprof, programs):
-    recorder = everprof.start("record", "--engine", "clock", programs("split.c"), 1500,
-                              stdout=subprocess.PIPE)
+    recorder = everprof.start(
+        "record", "--engine", "clock", programs("split.c"), 1500, stdout=subprocess.PIPE
+    )
     everprof.wait_for_samples(50)
     target = everprof.profile().report("--by", "pid")["rows"][0]["pid"]
     recorder.send_signal(signal.SIGSTOP)  # to the end, so that no later record tells of the loss

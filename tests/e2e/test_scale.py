@@ -13,7 +13,9 @@ def test_a_thousand_libraries(everprof, programs):
     copies = [shutil.copy(plugin, everprof.work / f"lib{number}.so") for number in range(1000)]
     profile = everprof.record("-F", 1999, programs("shapes.c"), "libraries", 1.5, *copies)
     assert sum(name.removeprefix("lib")[0].isdigit() for name in profile.rows("module")) >= 990
-    assert profile.chain_share("plugin_enter", "plugin_work") == 1 and profile.complete_share() >= 0.98
+    assert (
+        profile.chain_share("plugin_enter", "plugin_work") == 1 and profile.complete_share() >= 0.98
+    )
 
 
 @needs_root  # an ordinary user's recorder would get a two-thousandth of the CPUs

@@ -16,8 +16,11 @@ def counters(everprof, *arguments, **options):
 
 @pytest.mark.parametrize("setting", ["as-is", "ordinary-user", "no-perf"])
 def test_software_counters_and_exit_status(everprof, programs, setting):
-    under = {"as-is": [], "ordinary-user": AS_USER,
-             "no-perf": [programs("refuse.c"), "perf", errno.EPERM]}[setting]
+    under = {
+        "as-is": [],
+        "ordinary-user": AS_USER,
+        "no-perf": [programs("refuse.c"), "perf", errno.EPERM],
+    }[setting]
     script = f"sleep 0.01; {programs('split.c')} 300 fail"
     found, done = counters(everprof, "sh", "-c", script, under=under, status=42)
     assert float(done.stdout) * 0.95 <= found["task-clock"]["value"] < float(done.stdout) * 2
@@ -27,7 +30,9 @@ def test_software_counters_and_exit_status(everprof, programs, setting):
 
 
 def test_a_refused_counter_says_why_and_is_not_zero(everprof, programs):
-    text = everprof.run("stat", "true", under=[programs("refuse.c"), "hardware", errno.ENOENT]).stdout
+    text = everprof.run(
+        "stat", "true", under=[programs("refuse.c"), "hardware", errno.ENOENT]
+    ).stdout
     assert "not counted  cycles" in text and "ENOENT" in text and "Remedy" in text
 
 

@@ -15,8 +15,9 @@ def same_name(theirs):
     return re.sub(r"\.(cold|isra|part|constprop)(\.\d+)?", "", theirs)
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("g++", ()), ("g++", ("-gdwarf-4",)), ("clang++", ()), ("g++", ("-gz",))])
+@pytest.mark.parametrize(
+    "compiler, flags", [("g++", ()), ("g++", ("-gdwarf-4",)), ("clang++", ()), ("g++", ("-gz",))]
+)
 def test_agreement_with_llvm_symbolizer(everprof, programs, compiler, flags):
     program = programs("inlines.cpp", *flags, compiler=compiler)
     everprof.record("-F", 4999, program)
@@ -24,15 +25,23 @@ def test_agreement_with_llvm_symbolizer(everprof, programs, compiler, flags):
     ours = {address: frames for address, frames in ours.items() if "@plt" not in frames[0][0]}
     assert len(ours) > 50 and max(map(len, ours.values())) >= 4
 
-    answers = json.loads(sh("llvm-symbolizer", "--output-style=JSON", "--no-demangle",
-                            f"--obj={program}", *map(hex, ours)))
+    answers = json.loads(
+        sh(
+            "llvm-symbolizer",
+            "--output-style=JSON",
+            "--no-demangle",
+            f"--obj={program}",
+            *map(hex, ours),
+        )
+    )
     for frames, answer in zip(ours.values(), answers):
         theirs = answer["Symbol"]
         names = sh("c++filt", "--no-verbose", *(same_name(one["FunctionName"]) for one in theirs))
         assert [frame[0] for frame in frames] == names.splitlines(), answer["Address"]
         if theirs[0]["StartFileName"]:  # it has debug info
             assert [(os.path.normpath(file), line) for _, file, line in frames] == [
-                (os.path.normpath(one["FileName"]), one["Line"]) for one in theirs]
+                (os.path.normpath(one["FileName"]), one["Line"]) for one in theirs
+            ]
 
 
 @pytest.fixture
@@ -84,7 +93,12 @@ def test_a_debug_file_by_build_id(everprof, app):
 @pytest.mark.parametrize("compression", ["none", "zlib", "zlib-gnu", "zstd"])
 def test_a_debug_link_with_compressed_sections(everprof, app, compression):
     debug = everprof.work / "named.dbg"
-    sh("objcopy", f"--compress-debug-sections={compression}", everprof.work / "side/app.debug", debug)
+    sh(
+        "objcopy",
+        f"--compress-debug-sections={compression}",
+        everprof.work / "side/app.debug",
+        debug,
+    )
     sh("objcopy", f"--add-gnu-debuglink={debug}", app)
     assert has_lines(everprof.record(app, 100))
 
@@ -126,9 +140,11 @@ def test_dynamic_symbols(everprof, programs):
 @pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
 @pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]], ids=["default", "v0"])
 def test_rust_names(everprof, flags):
-    (everprof.work / "app.rs").write_text("""
+    (everprof.work / "app.rs").write_text(
+        """
         mod shop { #[inline(never)] pub fn spin() { loop { std::hint::black_box(0); } } }
         fn main() { shop::spin() }
-    """)
+    """
+    )
     sh("rustc", "-O", "-g", *flags, "app.rs", cwd=everprof.work)
     assert everprof.record("-d", 0.5, "./app").chain_share("app::main", "app::shop::spin") == 1

@@ -20,8 +20,16 @@ def test_states_add_up_to_wall_time_on_the_right_stacks(everprof, programs):
 
 @pytest.mark.parametrize("engine", ["clock", "ptrace"])
 def test_without_privileges(everprof, programs, engine):
-    done = everprof.run("record", "--off-cpu", "--interrupts", "--engine", engine,
-                        programs("waits.c"), 400, under=AS_USER)
+    done = everprof.run(
+        "record",
+        "--off-cpu",
+        "--interrupts",
+        "--engine",
+        engine,
+        programs("waits.c"),
+        400,
+        under=AS_USER,
+    )
     profile = everprof.profile()
     lived = {name: float(time) for name, time in map(str.split, done.stdout.splitlines())}
     for name in ("sleeper", "locker"):
@@ -35,8 +43,9 @@ def test_without_privileges(everprof, programs, engine):
 
 @pytest.mark.parametrize("user", [[], AS_USER], ids=["as-is", "ordinary-user"])
 def test_a_thread_that_was_blocked_all_along(everprof, programs, user):
-    target = everprof.spawn(*user, programs("shapes.c"), "server", 1,
-                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    target = everprof.spawn(
+        *user, programs("shapes.c"), "server", 1, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
     target.stdout.readline()
     profile = everprof.record("--off-cpu", "-p", target.pid, "-d", 0.5, under=user)
     blocked = profile.rows("state", "--focus", "^early_worker$")["blocked"]
@@ -48,7 +57,9 @@ def test_interrupts_are_counted_apart_from_samples(everprof, programs):
     everprof.run("record", "--interrupts", "--engine", "clock", programs("split.c"), 500)
     report = everprof.profile().report()
     assert report["samples"] == everprof.profile().info()["samples"] == pytest.approx(500, rel=0.2)
-    timer = max((one for one in report["interrupts"] if one["kind"] == "irq"), key=lambda one: one["count"])
+    timer = max(
+        (one for one in report["interrupts"] if one["kind"] == "irq"), key=lambda one: one["count"]
+    )
     assert timer["count"] >= 0.9 * report["samples"] and 0 < timer["total_ms"] < 250
     assert any(one["kind"] == "softirq" for one in report["interrupts"])
     assert f"irq {timer['name']}" in everprof.run("report").stdout

@@ -34,11 +34,29 @@ def results(build, public, programs):
 
     # Without the sysctl, the guest would find its samples slow and lower its limit on the rate.
     console = subprocess.run(
-        ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57", "-m", "1024", "-nographic",
-         "-nic", "none", "-no-reboot", "-kernel", next(unpacked.glob("boot/vmlinuz-*")),
-         "-initrd", public / "init.cpio", "-append",
-         "console=ttyAMA0 loglevel=1 panic=-1 sysctl.kernel.perf_cpu_time_max_percent=0"],
-        stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=400,
+        [
+            "qemu-system-aarch64",
+            "-M",
+            "virt",
+            "-cpu",
+            "cortex-a57",
+            "-m",
+            "1024",
+            "-nographic",
+            "-nic",
+            "none",
+            "-no-reboot",
+            "-kernel",
+            next(unpacked.glob("boot/vmlinuz-*")),
+            "-initrd",
+            public / "init.cpio",
+            "-append",
+            "console=ttyAMA0 loglevel=1 panic=-1 sysctl.kernel.perf_cpu_time_max_percent=0",
+        ],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        timeout=400,
     ).stdout
     assert "== end" in console, console[-3000:]
     archive = base64.b64decode(console.split("== results")[1].split("== end")[0])
@@ -97,8 +115,10 @@ def test_doctor(guest):
 
 
 def test_arm64_stacks(guest):
-    assert all("signalled" in stack and "[signal]" in stack and stack[1] == "_start"
-               for stack in guest.profile("signalled.evp").stacks("--focus", "^leaf$") or [()])
+    assert all(
+        "signalled" in stack and "[signal]" in stack and stack[1] == "_start"
+        for stack in guest.profile("signalled.evp").stacks("--focus", "^leaf$") or [()]
+    )
     assert guest.profile("vdso.evp").rows("module")["[vdso]"]["total"] > 20
     assert guest.profile("kernel.evp").chain_share("ksys_read", "vfs_read") == 1
     assert "strlen@plt" in guest.profile("stubs.evp").rows()
@@ -130,7 +150,8 @@ def test_the_whole_machine(guest):
 def test_the_command_lines_of_other_tools(guest):
     statuses = (guest.work / "typed.status").read_text().splitlines()
     assert len(statuses) == 9 and all(line.startswith("0 ") for line in statuses), (
-        (guest.work / "typed.err").read_text())
+        guest.work / "typed.err"
+    ).read_text()
     assert "running" in (guest.work / "typed.out").read_text()
     for name in ("profile.final.evp", "out.evp", "PerfViewData.evp"):
         profile = guest.profile(name)

@@ -80,7 +80,7 @@ static Error *set_term(PmuParser *parser, const char *term, uint64_t value) {
         uint64_t bit = UINT64_C(1) << bits.items[i] % 64;
         merged = value & 1 ? merged | bit : merged & ~bit;
     }
-    memcpy(field, &merged, sizeof merged);
+    *field = merged;
     free(bits.items);
     return value ? error_usage("the value of '%s' is too large", term) : NULL;
 }
@@ -133,7 +133,7 @@ static Error *parse_tracepoint(const char *subsystem, const char *name, NamedEve
     if (number < 0)
         return error_usage("there is no tracepoint %s:%s", subsystem, name);
     event->attributes.type = PERF_TYPE_TRACEPOINT;
-    event->attributes.config = (uint64_t)number;
+    event->attributes.config = (uint32_t)number;
     return NULL;
 }
 
