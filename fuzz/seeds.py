@@ -23,8 +23,11 @@ FROM_SHARED = {
     "perf": ["perf/*.data"],
 }
 LARGEST_SEED = 32 << 10
-CLR_EVENTS = [(152, module_payload("a.dll", "a.pdb", CLR)), (143, method_payload(1, 0x5000, "A.B")),
-              (190, map_payload(1, [(0, 0), (4, 8)], il_version=0))]
+CLR_EVENTS = [
+    (152, module_payload("a.dll", "a.pdb", CLR)),
+    (143, method_payload(1, 0x5000, "A.B")),
+    (190, map_payload(1, [(0, 0), (4, 8)], il_version=0)),
+]
 
 
 def etl(pointer_size, compressed):
@@ -62,8 +65,15 @@ def nettrace(compressed):
         trace.event(trace.kind("Microsoft-Windows-DotNETRuntime", number, version=2), 1, payload)
     trace.event(trace.kind("Microsoft-DotNETCore-SampleProfiler", 0), 2, b"\2\0\0\0", [0x5001])
     for name in ("ProcessCreate", "ProcessMapping", "ProcessSymbol"):
-        kind = trace.kind("Universal.System", 1, name, StartAddress=VARIABLE, EndAddress=VARIABLE,
-                          Name=TEXT, FileName=TEXT)
+        kind = trace.kind(
+            "Universal.System",
+            1,
+            name,
+            StartAddress=VARIABLE,
+            EndAddress=VARIABLE,
+            Name=TEXT,
+            FileName=TEXT,
+        )
         trace.event(kind, 3, b"\1\x7f" + sized(b"a") * 2)
     trace.event(trace.kind("Universal.Events", 1, "cpu", Value=VARIABLE), 4, b"\1", [2])
     trace.block(8, struct.pack("<IIBB", 1, 1, 0x8A, 1))
@@ -82,14 +92,31 @@ def zipped(contents, method):
 
 def evp_chunks():
     """In the form that evp_fuzz.c packs: one row in each table, and one sample."""
-    tables = {"MODU": [1, 1, 0, 0, 0], "FRAM": [1, 1, 1, 0, 0], "LOCA": [1, 1], "STAK": [0, 1],
-              "CNTR": [1] * 5, "PROC": [1] * 4, "THRD": [1] * 3, "SOUR": [1, 0, 0],
-              "CTXT": [1, 1, 0, 0], "NOTE": [1, 1], "PROP": [1, 1], "NAME": [1, 1],
-              "SAMP": [1] * 4}
-    chunks = [("SEGM", b""), ("STRS", b"a\0"),
-              *((tag, bytes([1, len(row), *(2 * value for value in row)]))
-                for tag, row in tables.items()),
-              ("SPAN", bytes([1, 3, 2, 4, 0])), ("DONE", b"")]
+    tables = {
+        "MODU": [1, 1, 0, 0, 0],
+        "FRAM": [1, 1, 1, 0, 0],
+        "LOCA": [1, 1],
+        "STAK": [0, 1],
+        "CNTR": [1] * 5,
+        "PROC": [1] * 4,
+        "THRD": [1] * 3,
+        "SOUR": [1, 0, 0],
+        "CTXT": [1, 1, 0, 0],
+        "NOTE": [1, 1],
+        "PROP": [1, 1],
+        "NAME": [1, 1],
+        "SAMP": [1] * 4,
+    }
+    chunks = [
+        ("SEGM", b""),
+        ("STRS", b"a\0"),
+        *(
+            (tag, bytes([1, len(row), *(2 * value for value in row)]))
+            for tag, row in tables.items()
+        ),
+        ("SPAN", bytes([1, 3, 2, 4, 0])),
+        ("DONE", b""),
+    ]
     return b"".join(tag.encode() + sized(contents) for tag, contents in chunks)
 
 
@@ -97,8 +124,9 @@ def main(directory):
     seeds = {
         "etl": [etl(8, False), etl(4, True)],
         "nettrace": [nettrace(True), nettrace(False)],
-        "zip": [zipped(etl(8, True), method)
-                for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)],
+        "zip": [
+            zipped(etl(8, True), method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        ],
         "evp": [evp_chunks()],
     }
     for target, patterns in FROM_SHARED.items():

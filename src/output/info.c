@@ -58,11 +58,12 @@ static void write_containers(Json *json, const Profile *profile) {
 static void print_unnamed(const Terminal *terminal, const Profile *profile, const Health *health) {
     for (size_t i = 0; i < MIN_OF(health->unnamed.count, MODULES_LISTED); i++) {
         const ModuleRow *module = profile_module(profile, health->unnamed.items[i].module);
-        prose_paragraph(terminal, STYLE_BOLD, i == 0 ? "unnamed   " : "          ",
-                        "%s samples in %s%s%s", prose_count(health->unnamed.items[i].samples).text,
-                        profile_text(profile, module->path ? module->path : module->name),
-                        module->build_id ? ", build id " : "",
-                        profile_text(profile, module->build_id));
+        prose_paragraph(
+            terminal, STYLE_BOLD, i == 0 ? "unnamed   " : "          ", "%s samples in %s%s%s%s%s",
+            prose_count(health->unnamed.items[i].samples).text,
+            profile_text(profile, module->path ? module->path : module->name),
+            module->pdb_name ? ", which needs " : "", profile_text(profile, module->pdb_name),
+            module->build_id ? ", build id " : "", profile_text(profile, module->build_id));
     }
 }
 
@@ -101,6 +102,7 @@ static void write_unnamed(Json *json, const Profile *profile, const Health *heal
         json_text(json, "module", profile_text(profile, module->name));
         json_text(json, "path", profile_text(profile, module->path));
         json_text(json, "build_id", profile_text(profile, module->build_id));
+        json_text(json, "pdb", profile_text(profile, module->pdb_name));
         json_unsigned(json, "samples", health->unnamed.items[i].samples);
         json_end_object(json);
     }

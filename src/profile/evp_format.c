@@ -14,6 +14,7 @@ const EvpTable EVP_TABLES[TABLE_COUNT] = {
                            COLUMN(ModuleRow, build_id, EVP_STRING_ID),
                            COLUMN(ModuleRow, kind, EVP_NUMBER),
                            COLUMN(ModuleRow, instance, EVP_NUMBER),
+                           COLUMN(ModuleRow, pdb_name, EVP_STRING_ID),
                        }},
     [TABLE_FRAMES] = {EVP_TAG('F', 'R', 'A', 'M'),
                       {

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     uint32_t tag;
-    EvpColumn columns[6]; // ends with one of size 0
+    EvpColumn columns[7]; // ends with one of size 0
 } EvpTable;
 
 extern const EvpTable EVP_TABLES[TABLE_COUNT];

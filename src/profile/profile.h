@@ -56,6 +56,7 @@ typedef struct {
     uint32_t name, path, build_id; // strings
     uint32_t kind;                 // ModuleKind
     uint32_t instance;             // tells apart files that have one path and no build id
+    uint32_t pdb_name;             // string; of the PDB that a Windows or .NET module needs
 } ModuleRow;
 
 typedef struct {

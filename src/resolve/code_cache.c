@@ -56,6 +56,8 @@ static uint32_t module_row(CodeCache *cache, Module *module) {
     row.path = profile_intern_text(profile, module->path);
     row.build_id = profile_intern_text(profile, binary && !*module->build_id ? binary->build_id
                                                                              : module->build_id);
+    if (module->kind == MAPPING_FOREIGN_PE)
+        row.pdb_name = profile_intern_text(profile, module->debug_name);
     // Two files with one build id have the same code, but one of them may be stripped.
     row.instance = module->file ? (uint32_t)module->key : 0;
     module->row = profile_intern(profile, TABLE_MODULES, &row);

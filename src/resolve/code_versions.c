@@ -1,6 +1,7 @@
 #include "resolve/code_versions.h"
 
 #include "base/sorted.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -132,6 +133,8 @@ static uint32_t module_of(Profile *profile, const CodeVersion *version) {
     row.name = profile_intern_text(profile, assembly ? assembly->name : "[jit]");
     row.path = profile_intern_text(profile, assembly ? assembly->path : NULL);
     row.build_id = profile_intern_text(profile, assembly ? assembly->pdb_key : NULL);
+    row.pdb_name =
+        profile_intern_text(profile, assembly ? text_windows_base_name(assembly->pdb_name) : NULL);
     return profile_intern(profile, TABLE_MODULES, &row);
 }
 

@@ -222,8 +222,10 @@ static Binary *find_binary(const Profile *profile, const ModuleRow *module,
     DebugSearch search = {.path = profile_text(profile, module->path), .directories = directories};
     const char *build_id = profile_text(profile, module->build_id);
     bool is_of_linux = search.path[0] == '/' || search.path[0] == '[';
-    return is_of_linux ? elf_binary_find(build_id, &search)
-                       : pe_binary_find((PeIdentity){build_id, "", 0}, &search);
+    return is_of_linux
+               ? elf_binary_find(build_id, &search)
+               : pe_binary_find((PeIdentity){build_id, profile_text(profile, module->pdb_name), 0},
+                                &search);
 }
 
 // For each module; NULL when memory runs out.

@@ -62,6 +62,7 @@ static uint32_t copy_location(Copier *copier, uint32_t id) {
     module.name = copy_text(copier, module.name);
     module.path = copy_text(copier, module.path);
     module.build_id = copy_text(copier, module.build_id);
+    module.pdb_name = copy_text(copier, module.pdb_name);
     location.module = profile_intern(copier->profile, TABLE_MODULES, &module);
     symboliser_attach(copier->symboliser, location.module, binary);
     return profile_intern(copier->profile, TABLE_LOCATIONS, &location);
