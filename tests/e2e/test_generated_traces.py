@@ -169,10 +169,11 @@ def test_a_batch_of_switches_is_unpacked(opened):
         + struct.pack("<II", 3 * MS << 2 | 3, 40 << 4 | 1)
     )  # it is preempted
     trace.kernel(17 * MS, 0x525, trace.pack("q16I16x", START, MAIN, WORKER, *[0] * 14) + packets)
+    trace.ready(12 * MS, WORKER, cpu=1)
     assert times(opened(trace), "thread,state") == {
         ("worker", "running"): 5,
-        ("worker", "blocked"): 10,
-        ("worker", "ready"): 4,
+        ("worker", "blocked"): 9,
+        ("worker", "ready"): 5,
     }
 
 

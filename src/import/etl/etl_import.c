@@ -132,7 +132,7 @@ static Error *change_state(Replay *replay, uint32_t tid, EtlStep step) {
 static Error *apply_switch(Replay *replay, const EtlSwitch *change, uint32_t cpu) {
     Cpu *before = &replay->cpus.items[cpu];
     EtlStep step = {.kind = STEP_SWITCH, .time = before->since, .cpu = (uint16_t)cpu};
-    // A batch names a thread only when it leaves the CPU.
+    // After the last batch in a buffer, a thread is named only when it leaves the CPU.
     if (before->since && before->tid == ETL_UNKNOWN_TID)
         TRY(change_state(replay, change->old_tid, step));
     if (replay->shows_runs && before->since && before->since < change->time &&
@@ -151,11 +151,11 @@ static Error *apply_switch(Replay *replay, const EtlSwitch *change, uint32_t cpu
     return change->old_has_ended ? NULL : change_state(replay, change->old_tid, step);
 }
 
-static Error *see_switches(Replay *replay, const EtlRecord *record, uint32_t cpu) {
+static Error *see_switch(Replay *replay, const EtlRecord *record, uint32_t cpu) {
     EtlSwitches switches = etl_switches_of(&replay->survey->file, record);
-    for (EtlSwitch change; etl_switches_next(&switches, &change);)
-        TRY(apply_switch(replay, &change, cpu));
-    return switches.rest.failed ? skip_unreadable(replay) : NULL;
+    EtlSwitch change;
+    return etl_switches_next(&switches, &change) ? apply_switch(replay, &change, cpu)
+                                                 : skip_unreadable(replay);
 }
 
 static Error *see_ready(Replay *replay, const EtlRecord *record, uint64_t time, uint32_t cpu) {
@@ -188,14 +188,22 @@ static Error *see_interrupt(Replay *replay, const EtlRecord *record, uint64_t ti
                       &(Event){.kind = EVENT_INTERRUPT, .time = start, .interrupt = interrupt});
 }
 
-static Error *see_record(void *context, const EtlRecord *record, uint64_t time, uint32_t cpu) {
-    Replay *replay = context;
+static Error *move_to(Replay *replay, uint64_t time, uint32_t cpu) {
     const EtlObjects *objects = &replay->survey->objects;
     if (replay->next_change < objects->changes.count &&
         etl_change_time(&objects->changes.items[replay->next_change]) <= time)
         TRY(apply_changes(replay, time));
-    if (!VECTOR_EXTEND(&replay->cpus, (size_t)cpu + 1))
-        return error_no_memory();
+    return VECTOR_EXTEND(&replay->cpus, (size_t)cpu + 1) ? NULL : error_no_memory();
+}
+
+static Error *see_batched_switch(void *context, const EtlSwitch *change, uint32_t cpu) {
+    TRY(move_to(context, change->time, cpu));
+    return apply_switch(context, change, cpu);
+}
+
+static Error *see_record(void *context, const EtlRecord *record, uint64_t time, uint32_t cpu) {
+    Replay *replay = context;
+    TRY(move_to(replay, time, cpu));
     switch (record->id) {
     case HOOK_SAMPLE:
     case HOOK_COUNTER_SAMPLE:
@@ -205,8 +213,7 @@ static Error *see_record(void *context, const EtlRecord *record, uint64_t time, 
     case HOOK_USER_KEY:
         return see_stack(replay, record, time, cpu);
     case HOOK_SWITCH:
-    case HOOK_SWITCH_BATCH:
-        return see_switches(replay, record, cpu);
+        return see_switch(replay, record, cpu);
     case HOOK_READY:
         return see_ready(replay, record, time, cpu);
     default:
@@ -231,7 +238,8 @@ static Error *replay_all(Replay *replay) {
     TRY(event_emit(replay->sink, &(Event){.kind = EVENT_TIME, .time = file->start_time}));
     if (survey->spans.count) {
         TRY(emit_code(survey, replay->sink));
-        TRY(etl_merge(survey, see_record, replay, &replay->outcome.is_ordered));
+        TRY(etl_merge(survey, (EtlVisitor){see_record, see_batched_switch, replay},
+                      &replay->outcome.is_ordered));
     }
     // Records go on after the end, since a rundown is merged in afterwards.
     uint64_t end = file->duration ? file->start_time + file->duration : survey->last_time;

@@ -12,6 +12,11 @@ typedef struct {
     Cursor rest;
     EtlRecord record; // the next one
     uint64_t time;
+
+    // For a run of batches: a packet names the thread that leaves, so the next one is needed too.
+    EtlSwitches batch;
+    EtlSwitch change, next_change;
+    bool has_next_change;
 } Run;
 
 typedef struct {
@@ -28,7 +33,30 @@ static void run_destroy(Run *run) {
     free(run);
 }
 
+static bool read_packet(const Merge *merge, Run *run) {
+    while (!etl_switches_next(&run->batch, &run->next_change)) {
+        if (!etl_record_next(&run->rest, &run->record))
+            return false;
+        if (etl_is_switch_batch(&run->record))
+            run->batch = etl_switches_of(merge->file, &run->record);
+    }
+    return true;
+}
+
+static bool advance_in_batches(const Merge *merge, Run *run) {
+    if (!run->has_next_change)
+        return false;
+    run->change = run->next_change;
+    run->time = run->change.time;
+    run->has_next_change = read_packet(merge, run);
+    if (run->has_next_change)
+        run->change.new_tid = run->next_change.old_tid;
+    return true;
+}
+
 static bool advance(const Merge *merge, Run *run) {
+    if (run->span->is_of_batches)
+        return advance_in_batches(merge, run);
     while (etl_record_next(&run->rest, &run->record)) {
         if (etl_is_replayed(&run->record)) {
             run->time = etl_time(merge->file, run->record.ticks);
@@ -64,6 +92,8 @@ static bool open_run(Merge *merge, const EtlSpan *span) {
     run->span = span;
     etl_buffer_load(merge->file, &span->buffer, &merge->scratch, &run->bytes);
     run->rest = cursor_over(buffer_bytes(&run->bytes));
+    run->batch = (EtlSwitches){.is_batch = true};
+    run->has_next_change = span->is_of_batches && read_packet(merge, run);
     if (!advance(merge, run))
         return !run->bytes.failed && !merge->scratch.failed;
     merge->spare = NULL;
@@ -87,7 +117,7 @@ static void step(Merge *merge) {
         sink_first(merge);
 }
 
-Error *etl_merge(const EtlSurvey *survey, EtlVisitor *visit, void *context, bool *is_ordered) {
+Error *etl_merge(const EtlSurvey *survey, EtlVisitor visitor, bool *is_ordered) {
     Merge merge = {.file = &survey->file};
     Error *error = NULL;
     for (size_t next = 0; !error && (next < survey->spans.count || merge.heap.count);) {
@@ -99,7 +129,10 @@ Error *etl_merge(const EtlSurvey *survey, EtlVisitor *visit, void *context, bool
             continue;
         }
         *is_ordered &= !is_due;
-        error = visit(context, &first->record, first->time, first->span->buffer.cpu);
+        uint32_t cpu = first->span->buffer.cpu;
+        error = first->span->is_of_batches
+                    ? visitor.see_batched_switch(visitor.context, &first->change, cpu)
+                    : visitor.see_record(visitor.context, &first->record, first->time, cpu);
         step(&merge);
     }
     for (size_t i = 0; i < merge.heap.count; i++)

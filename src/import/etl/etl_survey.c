@@ -1,6 +1,7 @@
 #include "import/etl/etl_survey.h"
 
 #include "base/sorted.h"
+#include "import/etl/etl_switches.h"
 #include "import/windows_values.h"
 
 #include <stdio.h>
@@ -33,7 +34,6 @@ bool etl_is_replayed(const EtlRecord *record) {
     case HOOK_KERNEL_KEY:
     case HOOK_USER_KEY:
     case HOOK_SWITCH:
-    case HOOK_SWITCH_BATCH:
     case HOOK_READY:
     case HOOK_DPC:
     case HOOK_THREADED_DPC:
@@ -186,10 +186,17 @@ static void see_damage(EtlSurvey *survey, uint64_t offset) {
     survey->counts.damaged_buffers++;
 }
 
+static uint64_t batch_start(EtlSurvey *survey, const EtlRecord *record) {
+    EtlSwitches switches = etl_switches_of(&survey->file, record);
+    survey->counts.unreadable += switches.rest.failed;
+    return switches.rest.failed ? UINT64_MAX : etl_time(&survey->file, switches.ticks);
+}
+
 static Error *see_buffer(EtlSurvey *survey, const EtlBuffer *buffer, Buffer *scratch,
                          Buffer *records) {
     bool is_whole = etl_buffer_load(&survey->file, buffer, scratch, records);
-    EtlSpan span = {UINT64_MAX, *buffer};
+    EtlSpan span = {UINT64_MAX, *buffer, false};
+    EtlSpan batches = {UINT64_MAX, *buffer, true};
     Cursor cursor = cursor_over(buffer_bytes(records));
     for (EtlRecord record; etl_record_next(&cursor, &record);) {
         survey->counts.records++;
@@ -201,6 +208,8 @@ static Error *see_buffer(EtlSurvey *survey, const EtlBuffer *buffer, Buffer *scr
         survey->last_time = MAX_OF(survey->last_time, time);
         if (etl_is_replayed(&record))
             span.first_time = MIN_OF(span.first_time, time);
+        if (etl_is_switch_batch(&record))
+            batches.first_time = MIN_OF(batches.first_time, batch_start(survey, &record));
         TRY(see_record(survey, &record, time));
     }
     survey->counts.buffers++;
@@ -210,7 +219,8 @@ static Error *see_buffer(EtlSurvey *survey, const EtlBuffer *buffer, Buffer *scr
                    buffer->offset +
                        (buffer->is_compressed ? 0 : ETL_BUFFER_HEADER_SIZE + cursor.position));
     bool failed = scratch->failed || records->failed || survey->objects.failed ||
-                  (span.first_time != UINT64_MAX && !VECTOR_PUSH(&survey->spans, span));
+                  (span.first_time != UINT64_MAX && !VECTOR_PUSH(&survey->spans, span)) ||
+                  (batches.first_time != UINT64_MAX && !VECTOR_PUSH(&survey->spans, batches));
     return failed ? error_no_memory() : NULL;
 }
 

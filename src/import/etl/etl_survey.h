@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     uint64_t first_time;
     EtlBuffer buffer;
+    bool is_of_batches; // they are written after the switches in them, so they are read apart
 } EtlSpan;
 
 typedef struct {
@@ -53,7 +54,7 @@ typedef struct {
 Error *etl_survey_create(const File *file, EtlSurvey **survey);
 void etl_survey_destroy(EtlSurvey *survey);
 
-// True for the records that the second pass reads.
+// True for the records that the second pass reads, except batches of switches.
 bool etl_is_replayed(const EtlRecord *record);
 
 typedef struct {

@@ -21,5 +21,9 @@ typedef struct {
     Cursor tids, rest; // `rest` fails if the record is too short
 } EtlSwitches;
 
+static inline bool etl_is_switch_batch(const EtlRecord *record) {
+    return record->kind == ETL_KERNEL && record->id == HOOK_SWITCH_BATCH;
+}
+
 EtlSwitches etl_switches_of(const EtlFile *file, const EtlRecord *record);
 bool etl_switches_next(EtlSwitches *switches, EtlSwitch *change);
