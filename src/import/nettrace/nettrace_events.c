@@ -37,9 +37,9 @@ uint8_t nettrace_field_role(Bytes name) {
         "",           "Value",      "Id",   "MappingId", "StartAddress",
         "EndAddress", "FileOffset", "Name", "FileName",
     };
-    for (uint8_t role = ROLE_VALUE; role < ROLE_COUNT; role++)
+    for (unsigned role = ROLE_VALUE; role < ROLE_COUNT; role++)
         if (nettrace_equals(name, NAMES[role]))
-            return role;
+            return (uint8_t)role;
     return ROLE_NONE;
 }
 
