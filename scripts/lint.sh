@@ -4,7 +4,7 @@
 set -eu
 
 build=$1
-python=${PYTHON:-python3}
+python=${PYTHON:-/usr/bin/python3}
 
 files() {
     git ls-files --cached --others --exclude-standard "$@"

@@ -185,7 +185,7 @@ class Profile:
         return {tuple(stack.split(";")): int(count) for stack, count in lines}
 
     def chain_share(self, *chain):
-        """Of the samples under the last function, the share that got there by exactly this chain."""
+        """Of the samples under the last function, the share that came by exactly this chain."""
         under = {stack: count for stack, count in self.stacks().items() if chain[-1] in stack[1:]}
         assert sum(under.values()) >= 20, f"too few samples in {chain[-1]}"
         wanted = ";" + ";".join(chain) + ";"

@@ -7,16 +7,24 @@
 #include "output/prose.h"
 
 #define STATUS_INTERVAL (250 * MILLISECOND)
-#define ERASE_LINE "\033[K"
-
 enum {
     HOTTEST_SHOWN = 5,
-    SHARE_WIDTH = 10
+    SHARE_WIDTH = 10,
+    STATUS_WIDTH = 56
 };
+
+// Beside a command it keeps to the right, and it always puts the cursor back, so that the command's
+// own output stays readable.
+static void draw_status(const RecordDisplay *display, const char *status) {
+    int width = (int)display->terminal.width - 1;
+    int column = display->options->command ? MAX_OF(width - STATUS_WIDTH, 0) : 0;
+    fprintf(stderr, "\0337\r\033[%dG%*.*s\033[K\0338", column + 1, column ? STATUS_WIDTH : 0,
+            width - column, status);
+}
 
 static void erase_status(RecordDisplay *display) {
     if (display->status_is_shown)
-        fputs("\r" ERASE_LINE, stderr);
+        draw_status(display, "");
     display->status_is_shown = false;
 }
 
@@ -41,8 +49,7 @@ static void on_progress(void *context, const RecordProgress *progress) {
     snprintf(status, sizeof status, "everprof: %.1f s, %s samples, %s lost, %s",
              in_seconds(progress->elapsed), prose_count(progress->samples).text,
              prose_count(progress->lost_samples).text, prose_size(progress->file_size).text);
-    // The cursor goes back to the start, so the command's own output writes over the line.
-    fprintf(stderr, "\r%.*s" ERASE_LINE "\r", (int)display->terminal.width - 1, status);
+    draw_status(display, status);
     display->status_is_shown = true;
 }
 

@@ -174,7 +174,7 @@ def import_image(sandbox, root):
 
 def test_a_podman_container_by_name(everprof, programs, sandbox):
     options = import_image(sandbox, make_root(everprof, "image", app=app(programs, "inside")))
-    # Managing cgroups takes rights that a sandbox lacks, so the test makes the one that podman would.
+    # Managing cgroups takes rights that a sandbox lacks, so the test makes podman's one itself.
     identity = sh(
         *sandbox.enter, *PODMAN, "create", *options, "--name", "shop", "test-image", "/app", 60000
     ).strip()

@@ -125,7 +125,8 @@ def test_ptrace_changes_no_behaviour(everprof, programs, frequency):
         done.stdout
         == sh(*command)
         == (
-            "polls 200 receives 50 sleeps 200 signal_waits 1600 alarms 20 children 20 handled 200 own 200\n"
+            "polls 200 receives 50 sleeps 200 signal_waits 1600 alarms 20 children 20 "
+            "handled 200 own 200\n"
         )
     )
     assert everprof.profile().rows()["compute"]["total"] > 20

@@ -80,7 +80,8 @@ def derived_provider(operation, keyword):
     "line, expected",
     [
         (
-            'perfview "/DataFile:PerfViewData.etl" /BufferSizeMB:256 /StackCompression /CircularMB:500 '
+            'perfview "/DataFile:PerfViewData.etl" /BufferSizeMB:256 /StackCompression '
+            "/CircularMB:500 "
             "/logFile=log.txt /maxCollectSec=30 /NoGui collect",
             "record -o PerfViewData.evp -d 30 --ring 500M -a",
         ),
@@ -93,11 +94,13 @@ def derived_provider(operation, keyword):
             "record -o /tmp/x.evp -p 42",
         ),
         (
-            "perfview /KernelEvents=ThreadTime-DiskIO,Interrupt /CpuCounters:LLCMisses:4096 collect",
+            "perfview /KernelEvents=ThreadTime-DiskIO,Interrupt "
+            "/CpuCounters:LLCMisses:4096 collect",
             "record -o PerfViewData.evp -e cache-misses --off-cpu --interrupts -a",
         ),
         (
-            "perfview /KernelEvents=Verbose-ContextSwitch /InMemoryCircularBuffer /BufferSizeMB:64 start",
+            "perfview /KernelEvents=Verbose-ContextSwitch "
+            "/InMemoryCircularBuffer /BufferSizeMB:64 start",
             "start PerfViewSession -o PerfViewData.evp --interrupts --ring 64M -a",
         ),
         (
@@ -155,11 +158,13 @@ def derived_provider(operation, keyword):
         ("logman stop NAME -ets", "stop NAME"),
         ("logman STOP -n 'nt kernel LOGGER' /ets", "stop nt-kernel-logger"),
         (
-            "logman start 'NT Kernel Logger' -p 'Windows Kernel Trace' (process,profile,cswitch) -ets",
+            "logman start 'NT Kernel Logger' -p 'Windows Kernel Trace' "
+            "(process,profile,cswitch) -ets",
             "start nt-kernel-logger -o nt-kernel-logger.evp --off-cpu -a",
         ),
         (
-            "logman create trace T -p Some-Provider 0xff 5 -o t -f bincirc -max 200 -rf 1:01:05 -ets",
+            "logman create trace T -p Some-Provider 0xff 5 -o t -f bincirc "
+            "-max 200 -rf 1:01:05 -ets",
             "start T -o t.evp -d 3665 --ring 200M -a",
         ),
     ],

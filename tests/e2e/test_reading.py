@@ -131,7 +131,7 @@ def test_output_fits_the_terminal(everprof, profile, arguments):
 
 def test_the_status_line_is_for_terminals_only(everprof, programs):
     command = ["record", programs("split.c"), 400]
-    assert re.search(r"\reverprof: \d+\.\d s, [\d,]+ samples", on_terminal(everprof, *command))
+    assert re.search(r"everprof: \d+\.\d s, [\d,]+ samples", on_terminal(everprof, *command))
     assert "\033" not in everprof.run(*command).stderr
 
 

@@ -106,6 +106,7 @@ static Error *sample_until_stopped(Session *session) {
         next_tick = now + TICK;
         TRY(mark_time(session, now));
         RecordProgress progress = progress_at(session, now);
+        progress.samples = MAX_OF(progress.samples, session->samples); // not all are written yet
         session->observer->progress(session->observer->context, &progress);
         if (recording_take_flushed(session->recording) && session->observer->flushed)
             session->observer->flushed(session->observer->context);
