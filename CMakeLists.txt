@@ -29,7 +29,7 @@ endif()
 # scripts/setup.sh installs or lists their packages. They go by name, so that the static program
 # gets the static ones from the same objects.
 find_package(Threads REQUIRED)
-set(LIBRARIES Threads::Threads jansson expat dw elf iberty deflate zstd lzma z)
+set(LIBRARIES Threads::Threads jansson expat dw elf iberty deflate zstd lzma z ${CMAKE_DL_LIBS})
 
 # Platforms are chosen by file: a folder named after a processor builds only for it.
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -39,6 +39,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR IN_LIST OT
 endif()
 list(REMOVE_ITEM OTHER_PROCESSORS ${CMAKE_SYSTEM_PROCESSOR})
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/linux/${OTHER_PROCESSORS}/[^/]*$")
+# The static program links these first, in place of their namesakes that load libraries.
+file(GLOB STATIC_SOURCES CONFIGURE_DEPENDS src/base/linux/static/*.c)
+list(REMOVE_ITEM CORE_SOURCES ${STATIC_SOURCES})
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM CORE_SOURCES ${CLI_SOURCES})
 
@@ -53,8 +56,9 @@ add_executable(everprof)
 target_link_libraries(everprof PRIVATE everprof_cli)
 install(TARGETS everprof)
 
-add_executable(everprof-static EXCLUDE_FROM_ALL)
+add_executable(everprof-static EXCLUDE_FROM_ALL ${STATIC_SOURCES})
 target_link_libraries(everprof-static PRIVATE everprof_cli)
 target_link_options(everprof-static PRIVATE -static)
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -6,6 +6,7 @@
 
 void code_cache_deinit(CodeCache *cache) {
     free(cache->rules.items);
+    code_set_deinit(&cache->versions);
 }
 
 static FrameRule rule_from_row(const UnwindRow *row, const Architecture *architecture) {
@@ -36,9 +37,11 @@ static FrameRule rule_from_row(const UnwindRow *row, const Architecture *archite
 static ModuleKind kind_of(const Module *module) {
     if (module->kind == MAPPING_ANONYMOUS)
         return MODULE_JIT;
-    if (module->kind == MAPPING_RUNNING_KERNEL)
+    if (module->kind == MAPPING_RUNNING_KERNEL ||
+        (module->kind == MAPPING_FOREIGN_ELF && module->in_kernel))
         return MODULE_KERNEL;
-    return module->binary ? MODULE_NATIVE : MODULE_UNREADABLE;
+    // The offsets in a mapped PE image are its own addresses, with or without the file.
+    return module->binary || module->kind == MAPPING_FOREIGN_PE ? MODULE_NATIVE : MODULE_UNREADABLE;
 }
 
 static uint32_t module_row(CodeCache *cache, Module *module) {
@@ -47,9 +50,12 @@ static uint32_t module_row(CodeCache *cache, Module *module) {
     Profile *profile = cache->profile;
     Binary *binary = module_binary(cache->modules, module);
     ModuleRow row = {.kind = kind_of(module)};
-    row.name = profile_intern_text(profile, text_base_name(module->path));
+    row.name = profile_intern_text(profile, module->kind == MAPPING_FOREIGN_PE
+                                                ? text_windows_base_name(module->path)
+                                                : text_base_name(module->path));
     row.path = profile_intern_text(profile, module->path);
-    row.build_id = profile_intern_text(profile, binary ? binary->build_id : NULL);
+    row.build_id = profile_intern_text(profile, binary && !*module->build_id ? binary->build_id
+                                                                             : module->build_id);
     // Two files with one build id have the same code, but one of them may be stripped.
     row.instance = module->file ? (uint32_t)module->key : 0;
     module->row = profile_intern(profile, TABLE_MODULES, &row);
@@ -71,6 +77,13 @@ static bool find_row(const Module *module, uint64_t address, UnwindRow *row) {
 
 const CodePoint *code_cache_fill(CodeCache *cache, CodePoint *slot, const AddressSpace *space,
                                  uint64_t address, const Architecture *architecture) {
+    uint32_t compiled = space->code ? code_set_locate(&cache->versions, space->code, address,
+                                                      cache->profile, cache->modules->directories)
+                                    : 0;
+    if (compiled) {
+        *slot = (CodePoint){address, (uint32_t)space->version, compiled, {.kind = RULE_NONE}};
+        return slot;
+    }
     const Mapping *mapping = address_space_find(space, address);
     LocationRow row = {.address = address};
     if (!mapping || !address_in_module(cache, mapping, &row.address))
