@@ -7,13 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import against_perf, whole_machine
+from . import against_perf, traces_etl, traces_perf, whole_machine
 from .harness import Harness, output_of
 
 PARTS = {
     "cost": against_perf.cost,
     "report": against_perf.report,
     "start": against_perf.start_up,
+    "etl": traces_etl.against_unzip,
+    "large-etl": traces_etl.large,
+    "large-perf": traces_perf.large_report,
     "busy": whole_machine.busy,
     "ring": whole_machine.ring,
 }

@@ -22,15 +22,21 @@ def against_unzip(harness: Harness) -> None:
     if not REAL_TRACE.exists():
         print(f"\nSkipped the real ETL file: {REAL_TRACE} is not there.")
         return
-    commands = {"unzip -t": ["unzip", "-t", str(REAL_TRACE)],
-                "everprof report": [harness.everprof, "report", str(REAL_TRACE), "--limit", "0"]}
-    turns = [[harness.seconds(command) for command in commands.values()]
-             for _ in range(5 * harness.repeats)]
+    commands = {
+        "unzip -t": ["unzip", "-t", str(REAL_TRACE)],
+        "everprof report": [harness.everprof, "report", str(REAL_TRACE), "--limit", "0"],
+    }
+    turns = [
+        [harness.seconds(command) for command in commands.values()]
+        for _ in range(5 * harness.repeats)
+    ]
     unzip, ours = (median(column) for column in zip(*turns))
-    print_table(REAL_TRACE.name, list(commands),
-                [[f"{1000 * unzip:.0f} ms", f"{1000 * ours:.0f} ms"]])
-    harness.judge("an ETL report within 3 times unzip -t", f"{ours / unzip:.1f} times",
-                  ours <= 3 * unzip)
+    print_table(
+        REAL_TRACE.name, list(commands), [[f"{1000 * unzip:.0f} ms", f"{1000 * ours:.0f} ms"]]
+    )
+    harness.judge(
+        "an ETL report within 3 times unzip -t", f"{ours / unzip:.1f} times", ours <= 3 * unzip
+    )
 
 
 def record(hook: int, ticks: int, payload: bytes) -> bytes:
@@ -47,8 +53,9 @@ def first_buffers() -> bytes:
     log = struct.pack("<I8xI240xqQII", BUFFER_SIZE, CPUS, 1000 * TICKS_IN_MS, 0, 1, 0)
     rundown = record(0x303, 1, struct.pack("<8xI28x", 100) + b"app.exe\0")
     for pid, base, name in ((100, APP, "app.exe"), (0, KERNEL, "ntoskrnl.exe")):
-        rundown += record(0x1403, 1, struct.pack("<QQI36x", base, 1 << 24, pid)
-                          + f"{name}\0".encode("utf-16-le"))
+        rundown += record(
+            0x1403, 1, struct.pack("<QQI36x", base, 1 << 24, pid) + f"{name}\0".encode("utf-16-le")
+        )
     rundown += b"".join(record(0x503, 1, struct.pack("<II", 100, 200 + cpu)) for cpu in range(CPUS))
     header = struct.pack("<HBBHHIIq8x", 2, 2, 0xC0, 32 + len(log), 0, 0, 0, 1)
     return buffer(0, header + log, kind=4) + buffer(0, rundown)
@@ -65,15 +72,16 @@ def busy_buffer(cpu: int) -> tuple[bytearray, list[int], int]:
     while len(records) < BUFFER_SIZE - 1024:
         samples += 1
         ticks, tid = samples * TICKS_IN_MS + cpu, 200 + cpu
-        halves = [[APP + 16 * chance.randrange(4096), *callers[chance.randrange(1, 26):]]]
+        halves = [[APP + 16 * chance.randrange(4096), *callers[chance.randrange(1, 26) :]]]
         if samples % 4 == 0:
             halves.insert(0, [KERNEL + 64 * chance.randrange(256), KERNEL + 1, KERNEL + 2])
         stamps.append(10 + len(records) // 8)
         records += record(0xF2E, ticks, struct.pack("<QIHH", halves[0][0], tid, 1, 0))
         for frames in halves:
             stamps += [10 + len(records) // 8, 11 + len(records) // 8]
-            records += record(0x1820, ticks,
-                              struct.pack(f"<qII{len(frames)}Q", ticks, 100, tid, *frames))
+            records += record(
+                0x1820, ticks, struct.pack(f"<qII{len(frames)}Q", ticks, 100, tid, *frames)
+            )
     return bytearray(buffer(cpu, bytes(records))), stamps, samples
 
 
@@ -96,8 +104,11 @@ def measure(harness: Harness, path: Path, samples: int) -> tuple[float, float]:
     """The seconds and peak megabytes of a report."""
     with open("report.json", "w+") as output:
         began = time.monotonic()
-        process = subprocess.Popen([harness.everprof, "report", str(path), "--json"],
-                                   stdout=output, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [harness.everprof, "report", str(path), "--json"],
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - began
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -122,5 +133,8 @@ def large(harness: Harness) -> None:
     print_table("A generated ETL file", ["size", "samples", "report", "peak memory"], rows)
     harness.judge("a 3 GB ETL file in under 500 MB", f"{peak:.0f} MB", peak < 500)
     growth = rates[-1] / rates[0]
-    harness.judge("ETL time linear in size",
-                  f"{growth:.2f} times the time per GB at 4 times the size", growth < 1.3)
+    harness.judge(
+        "ETL time linear in size",
+        f"{growth:.2f} times the time per GB at 4 times the size",
+        growth < 1.3,
+    )

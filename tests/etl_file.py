@@ -27,7 +27,7 @@ def xpress(data):
         if count == 32:
             flags_at, count = len(out), 0
             out += bytes(4)
-        run = len(data[at:]) - len(data[at:].lstrip(data[at - 1:at])) if at else 0
+        run = len(data[at:]) - len(data[at:].lstrip(data[at - 1 : at])) if at else 0
         if run < 3:
             out.append(data[at])
         else:
@@ -50,26 +50,40 @@ def buffer(cpu, records, size=None, kind=0, compressed=False):
     stored = xpress(records) if compressed else records
     size = 72 + len(stored) if compressed or not size else size
     flags = 0x60 if compressed else 0x20
-    return (struct.pack("<I36xH6xIHH16x", size, cpu, 72 + len(records), flags, kind)
-            + stored).ljust(size, b"\xff")
+    return (
+        struct.pack("<I36xH6xIHH16x", size, cpu, 72 + len(records), flags, kind) + stored
+    ).ljust(size, b"\xff")
 
 
 def method_payload(method, start, name, version=0, tier=0, token=0x6000005, size=0x100):
     kind, name = name.rsplit(".", 1)
-    return (struct.pack("<QQQIII", method, 1, start, size, token, 8 | tier << 7)
-            + wide(kind) + wide(name) + wide("void ()") + struct.pack("<HQ", 0, version))
+    return (
+        struct.pack("<QQQIII", method, 1, start, size, token, 8 | tier << 7)
+        + wide(kind)
+        + wide(name)
+        + wide("void ()")
+        + struct.pack("<HQ", 0, version)
+    )
 
 
 def map_payload(method, pairs, version=0, il_version=None):
     """`pairs` are of an IL offset and a native one."""
     il, native = zip(*pairs)
-    return (struct.pack(f"<QQBH{2 * len(il)}iH", method, version, 0, len(il), *il, *native, 0)
-            + (b"" if il_version is None else struct.pack("<Q", il_version)))
+    return struct.pack(f"<QQBH{2 * len(il)}iH", method, version, 0, len(il), *il, *native, 0) + (
+        b"" if il_version is None else struct.pack("<Q", il_version)
+    )
 
 
 def module_payload(path, pdb, guid):
-    return (struct.pack("<QQII", 1, 1, 0, 0) + wide(path) + wide("") + bytes(2)
-            + uuid.UUID(guid).bytes_le + struct.pack("<I", 1) + wide(pdb))
+    return (
+        struct.pack("<QQII", 1, 1, 0, 0)
+        + wide(path)
+        + wide("")
+        + bytes(2)
+        + uuid.UUID(guid).bytes_le
+        + struct.pack("<I", 1)
+        + wide(pdb)
+    )
 
 
 class Etl:
@@ -86,32 +100,75 @@ class Etl:
         self.records.append((time, cpu, padded(record)))
 
     def kernel(self, time, hook, payload, cpu=0, version=2):
-        self.add(time, cpu, self.pack("HBBHHq", version, 16 + self.is_wide, 0xC0,
-                                      16 + len(payload), hook, START + time) + payload)
+        self.add(
+            time,
+            cpu,
+            self.pack(
+                "HBBHHq", version, 16 + self.is_wide, 0xC0, 16 + len(payload), hook, START + time
+            )
+            + payload,
+        )
 
     def classic(self, time, provider, kind, payload):
-        self.add(time, 0, self.pack("HBBBBHIIq16s8x", 48 + len(payload), 20 if self.is_wide else 10,
-                                    0xC0, kind, 0, 2, 0, 0, START + time,
-                                    uuid.UUID(provider).bytes_le) + payload)
+        self.add(
+            time,
+            0,
+            self.pack(
+                "HBBBBHIIq16s8x",
+                48 + len(payload),
+                20 if self.is_wide else 10,
+                0xC0,
+                kind,
+                0,
+                2,
+                0,
+                0,
+                START + time,
+                uuid.UUID(provider).bytes_le,
+            )
+            + payload,
+        )
 
     def event(self, time, pid, provider, number, payload=b"", version=2, tid=1, container=None):
         if container:
             payload = padded(self.pack("4H", 48, 16, 0, 36) + container.encode()) + payload
-        self.add(time, 0, self.pack("HBBHHIIq16sHB37x", 80 + len(payload), 18 + self.is_wide, 0xC0,
-                                    bool(container), 0, tid, pid, START + time,
-                                    uuid.UUID(provider).bytes_le, number, version) + payload)
+        self.add(
+            time,
+            0,
+            self.pack(
+                "HBBHHIIq16sHB37x",
+                80 + len(payload),
+                18 + self.is_wide,
+                0xC0,
+                bool(container),
+                0,
+                tid,
+                pid,
+                START + time,
+                uuid.UUID(provider).bytes_le,
+                number,
+                version,
+            )
+            + payload,
+        )
 
     def process(self, time, pid, name, kind=3):
-        self.kernel(time, 0x300 + kind, self.pack("P4IPII", 0, pid, 0, 0, 0, 0, 0, 0)
-                    + name.encode() + b"\0" + wide(name), version=4)
+        self.kernel(
+            time,
+            0x300 + kind,
+            self.pack("P4IPII", 0, pid, 0, 0, 0, 0, 0, 0) + name.encode() + b"\0" + wide(name),
+            version=4,
+        )
 
     def thread(self, time, pid, tid, name="", kind=3):
-        self.kernel(time, 0x500 + kind, self.pack("II7P8x", pid, tid, *[0] * 7) + wide(name),
-                    version=3)
+        self.kernel(
+            time, 0x500 + kind, self.pack("II7P8x", pid, tid, *[0] * 7) + wide(name), version=3
+        )
 
     def image(self, time, pid, base, path, kind=3):
-        self.kernel(time, 0x1400 + kind,
-                    self.pack("PPI12xP16x", base, 0x10000, pid, 0) + wide(path))
+        self.kernel(
+            time, 0x1400 + kind, self.pack("PPI12xP16x", base, 0x10000, pid, 0) + wide(path)
+        )
 
     def interval(self, time, interval, old=0, source=0, name="Timer", hook=0xF49):
         self.kernel(time, hook, self.pack("3I", source, interval, old) + wide(name), version=3)
@@ -120,8 +177,9 @@ class Etl:
         self.kernel(time, 0xF2E, self.pack("PIHH", address, tid, 1, 0), cpu)
 
     def stack(self, time, owner_time, pid, tid, frames, cpu=0, hook=0x1820):
-        self.kernel(time, hook,
-                    self.pack(f"qII{len(frames)}P", START + owner_time, pid, tid, *frames), cpu)
+        self.kernel(
+            time, hook, self.pack(f"qII{len(frames)}P", START + owner_time, pid, tid, *frames), cpu
+        )
 
     def key(self, time, key, frames):
         self.kernel(time, 0x1823, self.pack(f"{1 + len(frames)}P", key, *frames))
@@ -138,11 +196,33 @@ class Etl:
     def header(self, size, buffers, compressed=False):
         started = 133_000_000_000_000_000
         mode = (2 if self.circular else 1) | compressed << 26
-        payload = self.pack("IBBHIIQ8xII4xIII2P176x8xqQII", size, 10, 0, 0, 19045, 4,
-                            started + self.duration, mode, buffers, 8 if self.is_wide else 4,
-                            self.lost, 3000, 0, 0, 10_000_000, started, 1, 0) + wide("") * 2
-        record = self.pack("HBBHHIIq8x", 2, 1 + self.is_wide, 0xC0, 32 + len(payload), 0, 0, 0,
-                           START)
+        payload = (
+            self.pack(
+                "IBBHIIQ8xII4xIII2P176x8xqQII",
+                size,
+                10,
+                0,
+                0,
+                19045,
+                4,
+                started + self.duration,
+                mode,
+                buffers,
+                8 if self.is_wide else 4,
+                self.lost,
+                3000,
+                0,
+                0,
+                10_000_000,
+                started,
+                1,
+                0,
+            )
+            + wide("") * 2
+        )
+        record = self.pack(
+            "HBBHHIIq8x", 2, 1 + self.is_wide, 0xC0, 32 + len(payload), 0, 0, 0, START
+        )
         return buffer(0, padded(record + payload), 512 if compressed else size, kind=4)
 
     def buffers(self, size, compressed=False):
@@ -154,11 +234,14 @@ class Etl:
                 full.append((cpu, bytes(records)))
                 records.clear()
             records += record
-        return [buffer(cpu, bytes(records), size, compressed=compressed)
-                for cpu, records in (*full, *filling.items())]
+        return [
+            buffer(cpu, bytes(records), size, compressed=compressed)
+            for cpu, records in (*full, *filling.items())
+        ]
 
     def contents(self, size=4096, compressed=False):
         buffers = self.buffers(size, compressed)
         wrap = len(buffers) // 2 if self.circular else 0
-        return b"".join([self.header(size, len(buffers) + 1, compressed),
-                         *buffers[wrap:], *buffers[:wrap]])
+        return b"".join(
+            [self.header(size, len(buffers) + 1, compressed), *buffers[wrap:], *buffers[:wrap]]
+        )

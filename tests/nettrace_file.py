@@ -24,22 +24,38 @@ class Nettrace:
         self.compressed = compressed
         self.data = b"Nettrace" + struct.pack("<3I", 0, 6, 3)
         self.sequences, self.kinds, self.stacks = {}, 0, 0
-        self.block(1, struct.pack("<8HqqII", 2025, 1, 0, 2, 3, 4, 5, 0, 0, 10**9, 8, 1)
-                   + string("ProcessId") + string("77"))
+        self.block(
+            1,
+            struct.pack("<8HqqII", 2025, 1, 0, 2, 3, 4, 5, 0, 0, 10**9, 8, 1)
+            + string("ProcessId")
+            + string("77"),
+        )
 
     def block(self, kind, contents):
         self.data += struct.pack("<I", kind << 24 | len(contents)) + contents
 
     def thread(self, index, pid, tid, name):
-        self.block(6, sized(number(index) + b"\1" + string(name) + b"\2" + number(pid)
-                            + b"\3" + number(tid)))
+        self.block(
+            6,
+            sized(number(index) + b"\1" + string(name) + b"\2" + number(pid) + b"\3" + number(tid)),
+        )
 
     def kind(self, provider, event, name="", version=0, **fields):
         self.kinds += 1
         described = b"".join(sized(string(field) + code) for field, code in fields.items())
-        self.block(3, sized(b"") + sized(
-            number(self.kinds) + string(provider) + number(event) + string(name)
-            + struct.pack("<H", len(fields)) + described + sized(bytes([8, 4, 9, version]))))
+        self.block(
+            3,
+            sized(b"")
+            + sized(
+                number(self.kinds)
+                + string(provider)
+                + number(event)
+                + string(name)
+                + struct.pack("<H", len(fields))
+                + described
+                + sized(bytes([8, 4, 9, version]))
+            ),
+        )
         return self.kinds
 
     def event(self, kind, time, payload, frames=(), thread=1, lost=0):
@@ -50,8 +66,22 @@ class Nettrace:
             fields = (kind, sequence - 1, thread, 0, thread, self.stacks, time, len(payload))
             row = b"\x8f" + b"".join(map(number, fields)) + payload
         else:
-            row = struct.pack("<3IQQIIqII", 48 + len(payload), kind, sequence, thread, thread, 0,
-                              self.stacks, time, 0, len(payload)) + payload
+            row = (
+                struct.pack(
+                    "<3IQQIIqII",
+                    48 + len(payload),
+                    kind,
+                    sequence,
+                    thread,
+                    thread,
+                    0,
+                    self.stacks,
+                    time,
+                    0,
+                    len(payload),
+                )
+                + payload
+            )
         self.block(2, struct.pack("<HHqq", 20, self.compressed, time, time) + row)
 
     def contents(self):

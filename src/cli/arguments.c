@@ -86,15 +86,12 @@ Error *arguments_init(Arguments *arguments, const Command *command, char *const 
         } else if (is_option && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)) {
             arguments->wants_help = true;
             return NULL;
-        } else if (command->takes_raw_words) {
-            arguments->command = words;
-            return NULL;
-        } else if (is_option) {
+        } else if (is_option && !command->takes_raw_words) {
             TRY(parse_option(arguments, command, &words));
         } else if (arguments->operands.count < command->most_operands) {
             if (!VECTOR_PUSH(&arguments->operands, word))
                 return error_no_memory();
-        } else if (command->takes_command) {
+        } else if (command->takes_command || command->takes_raw_words) {
             arguments->command = words;
             return NULL;
         } else {

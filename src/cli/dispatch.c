@@ -12,15 +12,17 @@ static const Command *const COMMANDS[] = {
     &XPERF_COMMAND,  &PERFVIEW_COMMAND, &LOGMAN_COMMAND, NULL,
 };
 
-static Error *find_command(const char *name, const Command **command) {
+static const Command *find_command(const char *name) {
+    const Command *const *candidate = COMMANDS;
+    while (*candidate && strcmp((*candidate)->name, name) != 0)
+        candidate++;
+    return *candidate;
+}
+
+static Error *unknown_command(const char *name) {
     Suggestion suggestion = {.typed = name + strspn(name, "-")};
-    for (const Command *const *candidate = COMMANDS; *candidate; candidate++) {
-        if (strcmp((*candidate)->name, name) == 0) {
-            *command = *candidate;
-            return NULL;
-        }
+    for (const Command *const *candidate = COMMANDS; *candidate; candidate++)
         suggestion_offer(&suggestion, (*candidate)->name);
-    }
     suggestion_offer(&suggestion, "help");
     if (suggestion.best)
         return error_usage("there is no command '%s'; did you mean '%s'?", name, suggestion.best);
@@ -54,7 +56,9 @@ Error *dispatch_main(char *const *words, const Command **command, int *exit_stat
         help_print_overview(stdout, COMMANDS);
         return NULL;
     }
-    TRY(find_command(words[wants_help], command));
+    *command = find_command(words[wants_help]);
+    if (!*command)
+        return unknown_command(words[wants_help]);
     if (!wants_help)
         return run_command(*command, words + 1, exit_status);
     help_print_command(stdout, *command);

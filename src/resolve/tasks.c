@@ -145,9 +145,9 @@ Task *task_set_thread(TaskSet *set, uint32_t pid, uint32_t tid) {
 
 bool task_set_name_thread(TaskSet *set, const ThreadEvent *event) {
     Task *task = task_set_thread(set, event->pid, event->tid);
-    // Both ids may be in use again while the ended thread is still remembered.
+    // Its process may have been announced afresh, or both ids may be in use again.
     Process *current = map_get(&set->processes, event->pid);
-    if (task && task->ended_at && current && task->process != current)
+    if (task && current && task->process != current)
         task = add_thread(set, current, event->tid, current->name);
     if (!task)
         return false;

@@ -54,13 +54,15 @@ def opened(everprof, work):
 
 def times(profile, keys, *options):
     rows = profile.report("--by", keys, *options)["rows"]
-    return {tuple(row[key] for key in keys.split(",")): row["self_ms"]
-            for row in rows if row["self"]}
+    return {
+        tuple(row[key] for key in keys.split(",")): row["self_ms"] for row in rows if row["self"]
+    }
 
 
 @pytest.mark.parametrize("compressed", [False, True])
-@pytest.mark.parametrize("options",
-                         [{}, {"circular": True}, {"pointer_size": 4, "kernel": 1 << 31}])
+@pytest.mark.parametrize(
+    "options", [{}, {"circular": True}, {"pointer_size": 4, "kernel": 1 << 31}]
+)
 def test_every_layout_gives_the_same_stacks(opened, options, compressed):
     trace = busy(**options)
     for length in (9, 24, 25, 279, 280, 600):
@@ -83,7 +85,10 @@ def test_a_stack_key_means_its_next_definition(opened):
     trace.stack(31, 30, PID, MAIN, [0x77], hook=0x1826)
     profile = opened(trace)
     assert {stack[1] for stack in profile.stacks()} == {
-        "app.exe+0x100", "app.exe+0x200", "[truncated: no stack]"}
+        "app.exe+0x100",
+        "app.exe+0x200",
+        "[truncated: no stack]",
+    }
     assert "undefined_stacks" in profile.notes()
 
 
@@ -108,8 +113,11 @@ def test_ids_and_addresses_mean_what_they_meant_at_the_time(opened):
         trace.thread(time + 7, PID, MAIN, kind=2)
         trace.process(time + 8, PID, name, kind=2)
     assert set(times(opened(trace), "process,module")) == {
-        ("first", "first.dll"), ("first", "[unknown]"),
-        ("second", "second.dll"), ("second", "[unknown]")}
+        ("first", "first.dll"),
+        ("first", "[unknown]"),
+        ("second", "second.dll"),
+        ("second", "[unknown]"),
+    }
 
 
 def test_samples_weigh_their_interval(opened):
@@ -154,13 +162,18 @@ def test_waits_do_not_drown_a_cpu_profile(opened):
 
 def test_a_batch_of_switches_is_unpacked(opened):
     trace = machine(duration=20 * MS)
-    packets = (struct.pack("<H", MS << 2)  # idle
-               + struct.pack("<I", 2 * MS << 15 | 6 << 9 | 1 << 2 | 2)  # the worker waits
-               + struct.pack("<I", 10 * MS << 2 | 1)  # idle
-               + struct.pack("<II", 3 * MS << 2 | 3, 40 << 4 | 1))  # it is preempted
+    packets = (
+        struct.pack("<H", MS << 2)  # idle
+        + struct.pack("<I", 2 * MS << 15 | 6 << 9 | 1 << 2 | 2)  # the worker waits
+        + struct.pack("<I", 10 * MS << 2 | 1)  # idle
+        + struct.pack("<II", 3 * MS << 2 | 3, 40 << 4 | 1)
+    )  # it is preempted
     trace.kernel(17 * MS, 0x525, trace.pack("q16I16x", START, MAIN, WORKER, *[0] * 14) + packets)
     assert times(opened(trace), "thread,state") == {
-        ("worker", "running"): 5, ("worker", "blocked"): 10, ("worker", "ready"): 4}
+        ("worker", "running"): 5,
+        ("worker", "blocked"): 10,
+        ("worker", "ready"): 4,
+    }
 
 
 def test_interrupts_are_timed_by_handler(opened):
@@ -171,7 +184,9 @@ def test_interrupts_are_timed_by_handler(opened):
     profile = opened(trace)
     assert profile.info()["samples"] == 1
     assert times(profile, "module,function", "--event", "interrupts") == {
-        ("dpc", "nt.exe+0x70"): 0.75, ("isr", "nt.exe+0x80"): 0.1}
+        ("dpc", "nt.exe+0x70"): 0.75,
+        ("isr", "nt.exe+0x80"): 0.1,
+    }
 
 
 def test_a_process_is_in_its_container_from_its_start(opened):
@@ -197,8 +212,9 @@ def test_what_is_unknown_is_counted_and_skipped(opened):
     trace.add(6, 1, struct.pack("<HBB4x", 8, 0, 0x90))
     trace.kernel(7, 0xF2E, b"\0")
     trace.kernel(8, 0x7777, bytes(40))
-    trace.event(9, PID, CLR, 143, method_payload(1, APP + 0x30, "A.B", tier=7) + bytes(24),
-                version=9)
+    trace.event(
+        9, PID, CLR, 143, method_payload(1, APP + 0x30, "A.B", tier=7) + bytes(24), version=9
+    )
     profile = opened(trace)
     assert profile.rows()["A.B"]["total"] == 10
     notes = profile.notes()
@@ -242,8 +258,9 @@ def rejitted(il_versions, rundown=False, guid=TIERS_GUID):
         start, time = JIT + 0x1000 * version, 100 * (version + 1)
         body = method_payload(9, start, "Tiers.Mix", version, tier)
         pairs = [(-2, 0), (0, 0x40), (il, 0x10)]
-        il_map = (map_payload(9, pairs, version, version // 2) if il_versions
-                  else map_payload(9, pairs))
+        il_map = (
+            map_payload(9, pairs, version, version // 2) if il_versions else map_payload(9, pairs)
+        )
         if rundown:
             trace.event(MS + time, PID, CLR_RUNDOWN, 150, il_map, version=il_versions)
             trace.event(MS + time + 1, PID, CLR_RUNDOWN, 144, body)
@@ -277,8 +294,10 @@ def test_a_pdb_is_found_inside_its_assembly(opened, work):
 def test_a_pdb_is_found_inside_the_zip(everprof, work):
     with zipfile.ZipFile(work / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("symbols\\Tiers.pdb\\0\\Tiers.pdb", "another build")
-        archive.writestr(f"symbols\\Tiers.pdb\\{uuid.UUID(TIERS_GUID).hex}1\\Tiers.pdb",
-                         (TIERS / "Tiers.pdb").read_bytes())
+        archive.writestr(
+            f"symbols\\Tiers.pdb\\{uuid.UUID(TIERS_GUID).hex}1\\Tiers.pdb",
+            (TIERS / "Tiers.pdb").read_bytes(),
+        )
         archive.writestr("a.etl", rejitted(True).contents())
     assert lines(everprof.profile("a.zip")) == REJITTED_LINES
 
@@ -301,12 +320,15 @@ def test_a_zip_bomb_is_refused(everprof, work):
     assert "zip bomb" in everprof.run("info", "a.zip", status=1).stderr
 
 
-@pytest.mark.parametrize("contents, words", [
-    (b"PK\5\6" + bytes(18), "zip archive with no trace"),
-    (b"MZ" + bytes(100), "a Windows program"),
-    (b"7f00 10 name\n", "--jit"),
-    (b"Nettrace" + struct.pack("<3I", 0, 7, 0), "version 7"),
-])
+@pytest.mark.parametrize(
+    "contents, words",
+    [
+        (b"PK\5\6" + bytes(18), "zip archive with no trace"),
+        (b"MZ" + bytes(100), "a Windows program"),
+        (b"7f00 10 name\n", "--jit"),
+        (b"Nettrace" + struct.pack("<3I", 0, 7, 0), "version 7"),
+    ],
+)
 def test_other_files_are_described(everprof, opened, contents, words):
     assert words in everprof.run("report", opened(contents).name, status=1).stderr
 
@@ -317,8 +339,13 @@ def sampled_nettrace(compressed=True):
     trace.block(200, b"from a later version")
     sample = trace.kind("Microsoft-DotNETCore-SampleProfiler", 0)
     for index, place in enumerate([2, 2, 1]):
-        trace.event(sample, 2_000_000 * (index + 1), struct.pack("<I", place),
-                    [JIT + 4, JIT + 0x1100], lost=index // 2 * 5)
+        trace.event(
+            sample,
+            2_000_000 * (index + 1),
+            struct.pack("<I", place),
+            [JIT + 4, JIT + 0x1100],
+            lost=index // 2 * 5,
+        )
     return trace
 
 
@@ -338,10 +365,21 @@ def test_nettrace_version_6(opened, compressed):
 def test_a_nettrace_of_the_whole_machine(opened):
     trace = Nettrace()
     trace.thread(1, 30, 31, "t")
-    trace.event(trace.kind("Universal.System", 1, "ProcessCreate", NamespaceId=VARIABLE, Name=TEXT),
-                1, number(30) + sized(b"server"))
-    symbol = trace.kind("Universal.System", 4, "ProcessSymbol", Id=VARIABLE, MappingId=VARIABLE,
-                        StartAddress=VARIABLE, EndAddress=VARIABLE, Name=TEXT)
+    trace.event(
+        trace.kind("Universal.System", 1, "ProcessCreate", NamespaceId=VARIABLE, Name=TEXT),
+        1,
+        number(30) + sized(b"server"),
+    )
+    symbol = trace.kind(
+        "Universal.System",
+        4,
+        "ProcessSymbol",
+        Id=VARIABLE,
+        MappingId=VARIABLE,
+        StartAddress=VARIABLE,
+        EndAddress=VARIABLE,
+        Name=TEXT,
+    )
     trace.event(trace.kind("Universal.Events", 1, "cpu", Value=VARIABLE), 2, number(1), [APP + 1])
     trace.event(symbol, 3, b"".join(map(number, (1, 1, APP, APP + 16))) + sized(b"serve"))
     assert opened(trace).stacks() == {("server", "serve"): 1}

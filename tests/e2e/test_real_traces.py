@@ -18,8 +18,9 @@ def expected(kind):
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-ETL = {name: entry["independent_decoder"]
-       for name, entry in expected("etl").get("traces", {}).items()}
+ETL = {
+    name: entry["independent_decoder"] for name, entry in expected("etl").get("traces", {}).items()
+}
 NETTRACE = {name: entry for name, entry in expected("dotnet").items() if "nettrace" in name}
 RUN = NETTRACE.get("tiers/tiers.nettrace")
 
@@ -51,7 +52,8 @@ def test_etl_samples_land_where_they_should(everprof, name):
     assert profile.info("--idle")["samples"] == want["all"]
     rows = profile.report("--by", "pid,process,module,function")["rows"]
     assert counts(rows, "self", "pid", "process") == {
-        (row["pid"], row["name"]): row["samples"] for row in want["by_process"]}
+        (row["pid"], row["name"]): row["samples"] for row in want["by_process"]
+    }
     assert sum(row["self_ms"] for row in rows) == pytest.approx(want["busy"])
 
     modules = counts([{**row, "module": row["module"].lower()} for row in rows], "self", "module")
@@ -69,11 +71,13 @@ def test_etl_samples_land_where_they_should(everprof, name):
 def test_precompiled_code_is_named_by_the_pdbs_in_the_zip(everprof):
     name = "net.4.5.x86.etl.zip"
     rows = everprof.profile(TRACES / "etl" / name).report("--by", "pid,module,function")["rows"]
-    found = counts([row for row in rows if row["module"] == "mscorlib.ni.dll"], "self",
-                   "pid", "function")
+    found = counts(
+        [row for row in rows if row["module"] == "mscorlib.ni.dll"], "self", "pid", "function"
+    )
     leaves = ETL[name]["pdbs_in_zip"]["mscorlib_leaf_samples"]
     assert {(pid, function.split("(")[0]) for pid, function in found} == {
-        (leaf["pid"], leaf["symbol"].split("(")[0]) for leaf in leaves}
+        (leaf["pid"], leaf["symbol"].split("(")[0]) for leaf in leaves
+    }
 
 
 @pytest.mark.parametrize("name", NETTRACE)
@@ -95,18 +99,23 @@ def test_nettrace_samples_land_where_they_should(everprof, name):
 
     everything, managed = profile.report(), profile.report("--managed")
     assert managed["samples"] == want["samples_managed"]
-    for report, measure, key in ((everything, "self", "top_self_all_samples"),
-                                 (everything, "total", "top_inclusive_all_samples"),
-                                 (managed, "self", "top_self_managed_samples")):
+    for report, measure, key in (
+        (everything, "self", "top_self_all_samples"),
+        (everything, "total", "top_inclusive_all_samples"),
+        (managed, "self", "top_self_managed_samples"),
+    ):
         found = counts(report["rows"], measure, "function")
         found["(unresolved)"] = sum(found[name] for name in found if name.startswith("[unknown]+"))
         assert {method: found[method] for method, _ in want[key]} == dict(want[key])
 
 
-@pytest.mark.parametrize("trace, jit, source", [
-    ("tiers.nettrace", (), "sample_profiler"),
-    ("tiers.perf.data", ("--jit", TIERS / "tiers.nettrace"), "perf"),
-])
+@pytest.mark.parametrize(
+    "trace, jit, source",
+    [
+        ("tiers.nettrace", (), "sample_profiler"),
+        ("tiers.perf.data", ("--jit", TIERS / "tiers.nettrace"), "perf"),
+    ],
+)
 def test_each_code_version_has_its_own_lines(everprof, trace, jit, source):
     profile = everprof.profile(TIERS / trace)
     rows = profile.report(*jit, "--symbols", TIERS, "--by", "function,line")["rows"]
@@ -114,8 +123,11 @@ def test_each_code_version_has_its_own_lines(everprof, trace, jit, source):
     for version in RUN["versions"]:
         for line, count in version[f"{source}_self_by_line"].items():
             has_line = line != "null"
-            wanted[version["method"], int(line) if has_line else 0,
-                   has_line and version["il_version"] != 0] += count
+            wanted[
+                version["method"],
+                int(line) if has_line else 0,
+                has_line and version["il_version"] != 0,
+            ] += count
     hot = [{**row, "line": row["line"] or 0} for row in rows if row["function"] in RUN["hot_lines"]]
     assert counts(hot, "self", "function", "line", "line_uncertain") == wanted
     assert {row["file"] for row in hot if row["line"]} == {RUN["source_file"]}
@@ -138,11 +150,13 @@ def test_a_pdb_of_another_build_is_refused(everprof, work):
 
 
 def test_a_perf_map_gives_names_and_admits_to_reuse(everprof):
-    done = everprof.run("report", TIERS / "tiers.perf.data", "--jit", TIERS / "perf-15642.map",
-                        "--json")
+    done = everprof.run(
+        "report", TIERS / "tiers.perf.data", "--jit", TIERS / "perf-15642.map", "--json"
+    )
     found = counts(json.loads(done.stdout)["rows"], "self", "function")
-    assert [[name, found[name]] for name in ("Tiers.Mix", "Tiers.Outer", "Tiers.Long")] == \
-        RUN["perf_data"]["self_by_method"]
+    assert [[name, found[name]] for name in ("Tiers.Mix", "Tiers.Outer", "Tiers.Long")] == RUN[
+        "perf_data"
+    ]["self_by_method"]
     assert "Dyn3 [or earlier code at its address]" in done.stdout
 
 
@@ -154,7 +168,7 @@ def test_a_cut_jitdump_says_so(everprof):
 @pytest.mark.parametrize("name", ["etl/net.4.5.2.x64.etl.zip", "dotnet/tiers/tiers.nettrace"])
 def test_half_a_file_gives_some_of_its_samples(everprof, work, name):
     contents = (TRACES / name).read_bytes()
-    (work / "half").write_bytes(contents[:len(contents) // 2])
+    (work / "half").write_bytes(contents[: len(contents) // 2])
     half = everprof.profile("half")
     info = half.info()
     assert info["truncated"] and "at offset" in half.notes()["truncated"]

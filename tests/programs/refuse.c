@@ -67,8 +67,8 @@ static void answer(int listener, const char *feature, int code) {
         return;
     struct perf_event_attr event = {0};
     struct iovec local = {&event, sizeof event};
-    struct iovec remote = {(void *)call.data.args[0],
-                           sizeof event}; // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    struct iovec remote = {(void *)call.data.args[0], sizeof event};
     process_vm_readv((pid_t)call.pid, &local, 1, &remote, 1, 0);
     struct seccomp_notif_resp response = {.id = call.id};
     if (asks_for(feature, &event))

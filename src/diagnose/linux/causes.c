@@ -121,8 +121,7 @@ static void explain_no_counters(const Machine *machine, Diagnosis *diagnosis) {
             "start it with '-cpu host,pmu=on', or use an instance type that has a PMU.",
         [HYPERVISOR_HYPER_V] =
             "stop the VM, and on the host type 'Set-VMProcessor NAME -Perfmon @(\"pmu\")'.",
-        [HYPERVISOR_WSL2] = "set hardwarePerformanceCounters=true under [wsl2] in .wslconfig, then "
-                            "type 'wsl --shutdown'.",
+        [HYPERVISOR_WSL2] = "set hardwarePerformanceCounters=true in .wslconfig, and restart WSL.",
         [HYPERVISOR_DOCKER_DESKTOP] = "none inside Docker Desktop; counters need a Linux host.",
         [HYPERVISOR_VMWARE] = "turn on 'Virtualize CPU performance counters' in the VM's settings.",
     };
