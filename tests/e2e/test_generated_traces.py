@@ -162,12 +162,10 @@ def test_waits_do_not_drown_a_cpu_profile(opened):
 
 def test_a_batch_of_switches_is_unpacked(opened):
     trace = machine(duration=20 * MS)
-    packets = (
-        struct.pack("<H", MS << 2)  # idle
-        + struct.pack("<I", 2 * MS << 15 | 6 << 9 | 1 << 2 | 2)  # the worker waits
-        + struct.pack("<I", 10 * MS << 2 | 1)  # idle
-        + struct.pack("<II", 3 * MS << 2 | 3, 40 << 4 | 1)
-    )  # it is preempted
+    packets = struct.pack("<H", MS << 2)  # idle
+    packets += struct.pack("<I", 2 * MS << 15 | 6 << 9 | 1 << 2 | 2)  # the worker waits
+    packets += struct.pack("<I", 10 * MS << 2 | 1)  # idle
+    packets += struct.pack("<II", 3 * MS << 2 | 3, 40 << 4 | 1)  # it is preempted
     trace.kernel(17 * MS, 0x525, trace.pack("q16I16x", START, MAIN, WORKER, *[0] * 14) + packets)
     trace.ready(12 * MS, WORKER, cpu=1)
     assert times(opened(trace), "thread,state") == {
