@@ -105,10 +105,10 @@ bool task_set_start_process(TaskSet *set, const ProcessEvent *event) {
         event->origin == PROCESS_FORKED ? map_get(&set->threads, event->parent_tid) : NULL;
     const char *inherited = parent ? parent->process->name : UNKNOWN_NAME;
     Process *before = event->origin == PROCESS_FORKED ? NULL : map_get(&set->processes, event->pid);
-    const Process *origin = parent ? parent->process : before;
     // Adding the process may end the one that it takes these from.
     Process kept = {.inner_pid = before ? before->inner_pid : 0};
-    set_container(&kept, origin ? origin->container : NULL);
+    if (parent || before)
+        set_container(&kept, (parent ? parent->process : before)->container);
     Process *process = add_process(set, event->pid, event->name ? event->name : inherited,
                                    parent ? parent->process : NULL);
     if (process) {
