@@ -61,3 +61,4 @@ target_link_libraries(everprof-static PRIVATE everprof_cli)
 target_link_options(everprof-static PRIVATE -static)
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -6,6 +6,7 @@
 
 void code_cache_deinit(CodeCache *cache) {
     free(cache->rules.items);
+    code_set_deinit(&cache->versions);
 }
 
 static FrameRule rule_from_row(const UnwindRow *row, const Architecture *architecture) {
@@ -49,7 +50,9 @@ static uint32_t module_row(CodeCache *cache, Module *module) {
     Profile *profile = cache->profile;
     Binary *binary = module_binary(cache->modules, module);
     ModuleRow row = {.kind = kind_of(module)};
-    row.name = profile_intern_text(profile, text_base_name(module->path));
+    row.name = profile_intern_text(profile, module->kind == MAPPING_FOREIGN_PE
+                                                ? text_windows_base_name(module->path)
+                                                : text_base_name(module->path));
     row.path = profile_intern_text(profile, module->path);
     row.build_id = profile_intern_text(profile, binary && !*module->build_id ? binary->build_id
                                                                              : module->build_id);
@@ -74,6 +77,13 @@ static bool find_row(const Module *module, uint64_t address, UnwindRow *row) {
 
 const CodePoint *code_cache_fill(CodeCache *cache, CodePoint *slot, const AddressSpace *space,
                                  uint64_t address, const Architecture *architecture) {
+    uint32_t compiled = space->code ? code_set_locate(&cache->versions, space->code, address,
+                                                      cache->profile, cache->modules->directories)
+                                    : 0;
+    if (compiled) {
+        *slot = (CodePoint){address, (uint32_t)space->version, compiled, {.kind = RULE_NONE}};
+        return slot;
+    }
     const Mapping *mapping = address_space_find(space, address);
     LocationRow row = {.address = address};
     if (!mapping || !address_in_module(cache, mapping, &row.address))
