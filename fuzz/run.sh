@@ -12,7 +12,7 @@ targets=${*:-$(basename -s _fuzz.c fuzz/*_fuzz.c)}
 runs=
 for target in $targets; do
     mkdir -p "$build/corpus/$target"
-    "$build/fuzz/${target}_fuzz" -max_total_time="$seconds" -timeout=60 -max_len=32768 \
+    "$build/fuzz/${target}_fuzz" -max_total_time="$seconds" -timeout=60 -max_len=81920 \
         -artifact_prefix="$build/$target-" "$build/corpus/$target" >"$build/$target.log" 2>&1 &
     runs="$runs $target:$!"
 done

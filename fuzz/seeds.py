@@ -3,6 +3,7 @@
 import io
 import struct
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 from etl_file import CLR, CLR_RUNDOWN, IMAGE_ID, KERNEL, Etl  # noqa: E402
 from etl_file import map_payload, method_payload, module_payload  # noqa: E402
 from nettrace_file import TEXT, VARIABLE, Nettrace, sized  # noqa: E402
+from windows_files import build_image, cabinet  # noqa: E402
 
 SHARED = ROOT.parent / "shared" / "traces"
 FROM_SHARED = {
@@ -101,6 +103,11 @@ def main(directory):
                 for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)],
         "evp": [evp_chunks()],
     }
+    with tempfile.TemporaryDirectory() as scratch:
+        images = [build_image(Path(scratch, name), name) for name in ("x86_64", "i686", "aarch64")]
+        seeds["pe"] = [image.read_bytes() for image in images]
+        seeds["pdb"] = [image.with_suffix(".pdb").read_bytes() for image in images]
+        seeds["pdb"].append(cabinet(seeds["pdb"][0]))
     for target, patterns in FROM_SHARED.items():
         paths = [path for pattern in patterns for path in sorted(SHARED.glob(pattern))]
         seeds.setdefault(target, []).extend(path.read_bytes()[:LARGEST_SEED] for path in paths)
