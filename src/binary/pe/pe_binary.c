@@ -1,5 +1,6 @@
 #include "binary/pe/pe_binary.h"
 
+#include "base/text.h"
 #include "base/thread.h"
 #include "binary/pe/pe_file.h"
 #include "binary/store/symbol_servers.h"
@@ -80,13 +81,6 @@ static bool take_pdb(void *context, File *file) {
     return self->pdb != NULL;
 }
 
-static const char *last_component(const char *path) {
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '\\' && name[-1] != '/')
-        name--;
-    return name;
-}
-
 // A path in a trace must not lead us to a share on the network.
 static bool try_recorded_path(const char *path, const WantedFile *wanted) {
     bool is_local = (isalpha((unsigned char)path[0]) && path[1] == ':') ||
@@ -95,7 +89,7 @@ static bool try_recorded_path(const char *path, const WantedFile *wanted) {
 }
 
 static void find_image(PeBinary *self, const DebugSearch *search) {
-    WantedFile wanted = {last_component(search->path), "", "", take_image, self};
+    WantedFile wanted = {text_windows_base_name(search->path), "", "", take_image, self};
     if (!symbol_store_search_directories(search->directories, &wanted) && *self->key &&
         !try_recorded_path(search->path, &wanted))
         symbol_servers_find_windows(search->directories.servers, &wanted);
@@ -103,7 +97,7 @@ static void find_image(PeBinary *self, const DebugSearch *search) {
 
 static bool try_beside_image(const char *image_path, const WantedFile *wanted) {
     Buffer path = {0};
-    buffer_append(&path, image_path, (size_t)(last_component(image_path) - image_path));
+    buffer_append(&path, image_path, (size_t)(text_windows_base_name(image_path) - image_path));
     buffer_append_text(&path, wanted->name);
     bool found = try_recorded_path(buffer_text(&path), wanted);
     buffer_deinit(&path);
@@ -111,13 +105,13 @@ static bool try_beside_image(const char *image_path, const WantedFile *wanted) {
 }
 
 static void find_pdb(PeBinary *self, const char *pdb_path, const DebugSearch *search) {
-    const char *image_name = last_component(search->path);
+    const char *image_name = text_windows_base_name(search->path);
     const char *dot = strrchr(image_name, '.');
     Buffer usual_name = {0};
     buffer_append(&usual_name, image_name, dot ? (size_t)(dot - image_name) : strlen(image_name));
     buffer_append_text(&usual_name, ".pdb");
-    WantedFile wanted = {*pdb_path ? last_component(pdb_path) : buffer_text(&usual_name), self->key,
-                         dot ? dot + 1 : "", take_pdb, self};
+    WantedFile wanted = {*pdb_path ? text_windows_base_name(pdb_path) : buffer_text(&usual_name),
+                         self->key, dot ? dot + 1 : "", take_pdb, self};
     SymbolDirectories places = search->directories;
     bool found =
         (places.open_bundled &&

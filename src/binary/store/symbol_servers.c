@@ -53,9 +53,9 @@ static bool add_place(SymbolServers *servers, Place place) {
 
 static bool add_element(SymbolServers *servers, char *rest) {
     Place place = {PLACE_DIRECTORY, rest, servers->places.count};
-    if (!strchr(rest, '*'))
-        return !*rest || directory_is_of_other_system(rest) || add_place(servers, place);
     const char *keyword = next_part(&rest, "*");
+    if (!rest)
+        return !*keyword || directory_is_of_other_system(keyword) || add_place(servers, place);
     place.kind = strcasecmp(keyword, "cache") == 0 ? PLACE_CACHE : PLACE_STORE;
     if (strcasecmp(keyword, "symsrv") == 0) {
         next_part(&rest, "*"); // the name of Microsoft's library

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "binary/store/cabinet.h"
 
+#include <stdio.h>
+
 enum {
     LONGEST_NAME = 255,
     LARGEST_POINTER = 4096
@@ -73,9 +75,8 @@ File *symbol_store_search(const char *store, const WantedFile *wanted) {
         memcpy(tier, name, 2);
     file_release(mark_of_two_tiers);
 
-    char packed[LONGEST_NAME + 1] = {0};
-    memcpy(packed, name, strlen(name) - 1);
-    packed[strlen(name) - 1] = '_';
+    char packed[LONGEST_NAME + 1];
+    snprintf(packed, sizeof packed, "%.*s_", (int)strlen(name) - 1, name);
     File *file = if_taken(wanted, OPEN_BELOW(store, tier, name, key, name));
     if (!file)
         file = if_taken(wanted, cabinet_unpack(OPEN_BELOW(store, tier, name, key, packed)));
