@@ -48,7 +48,7 @@ class Harness:
         self.directory = directory
         self.repeats = repeats
         self.verdicts: list[list[str]] = []
-        for name in ("DEBUGINFOD_URLS", "_NT_SYMBOL_PATH"):
+        for name in ("DEBUGINFOD_URLS", "_NT_SYMBOL_PATH", "_NT_ALT_SYMBOL_PATH"):
             os.environ.pop(name, None)
         os.chdir(directory)
         self.timed = self.compile(BENCH / "timed.c")

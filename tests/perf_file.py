@@ -38,16 +38,25 @@ class PerfFile:
 
     def sample(self, time, pid, *frames, mode=USER, rest=b""):
         chain = (FROM_USER if mode == USER else FROM_KERNEL, *frames)
-        self.add(9, mode, self.pack(f"QIIQQQ{len(chain)}Q", frames[0], pid, pid, time, 10**6,
-                                    len(chain), *chain) + rest)
+        self.add(
+            9,
+            mode,
+            self.pack(
+                f"QIIQQQ{len(chain)}Q", frames[0], pid, pid, time, 10**6, len(chain), *chain
+            )
+            + rest,
+        )
 
     def end_round(self):
         self.add(68)
 
     def attribute(self):
-        options = sum(1 << (bit if self.order == "<" else 63 - bit)
-                      for bit in (SAMPLE_ID_ALL, COMM_EXEC))
-        return self.pack("IIQQQQQ24xQ", 1, 80, 0, 10**6, self.fields, 0, options, self.branch_format)
+        options = sum(
+            1 << (bit if self.order == "<" else 63 - bit) for bit in (SAMPLE_ID_ALL, COMM_EXEC)
+        )
+        return self.pack(
+            "IIQQQQQ24xQ", 1, 80, 0, 10**6, self.fields, 0, options, self.branch_format
+        )
 
     def magic(self):
         return self.pack("Q", int.from_bytes(b"PERFILE2", "little"))

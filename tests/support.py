@@ -101,8 +101,13 @@ class Everprof:
         self.path = path
         self.work = work
         self.started = []
-        hidden = ("NO_COLOR", "COLUMNS", "DEBUGINFOD_URLS", "_NT_SYMBOL_PATH",
-                  "_NT_ALT_SYMBOL_PATH")
+        hidden = (
+            "NO_COLOR",
+            "COLUMNS",
+            "DEBUGINFOD_URLS",
+            "_NT_SYMBOL_PATH",
+            "_NT_ALT_SYMBOL_PATH",
+        )
         self.env = {name: value for name, value in os.environ.items() if name not in hidden}
         self.env["ASAN_OPTIONS"] = self.env["UBSAN_OPTIONS"] = f"exitcode={SANITIZER_EXIT}"
         self.env["EVERPROF_STATE_DIR"] = str(work / "state")

@@ -177,6 +177,13 @@ static const char *symbols_remedy(const Profile *profile) {
     return "Install their debug packages, and record again or add --symbols /usr/lib/debug.";
 }
 
+static const char *binaries_remedy(const Profile *profile) {
+    if (strcmp(profile->format, "perf") == 0)
+        return "No file here is provably the one that ran. Give a directory with copies to "
+               "--symbols, or set DEBUGINFOD_URLS.";
+    return "They were deleted at once, are not readable by the recorder, or are not ELF.";
+}
+
 Error *health_init(Health *health, const Selection *selection) {
     const Profile *profile = selection->profile;
     *health = (Health){.samples = selection->total.samples};
@@ -185,10 +192,8 @@ Error *health_init(Health *health, const Selection *selection) {
         note_lost_samples(health, profile) && note_cuts(health, profile) &&
         note_unnamed(health, profile, MODULE_NATIVE, "missing_symbols", "functions with no symbol",
                      symbols_remedy(profile)) &&
-        note_unnamed(
-            health, profile, MODULE_UNREADABLE, "unreadable_binary",
-            "files that could not be read as binaries",
-            "They were deleted at once, are not readable by the recorder, or are not ELF.") &&
+        note_unnamed(health, profile, MODULE_UNREADABLE, "unreadable_binary",
+                     "files that could not be read as binaries", binaries_remedy(profile)) &&
         note_unnamed(
             health, profile, MODULE_JIT, "unnamed_jit_code", "code that is in no file",
             strcmp(profile->format, "perf") == 0

@@ -57,6 +57,11 @@ static Error *choose_source(Selection *selection, const Filter *filter) {
         for (uint32_t id = count - 1; id > 0 && !filter->all_events; id--)
             if (!profile_is_interrupt(profile, id))
                 selection->source = id;
+        // The event that a tool was given first need not have been the first to fire.
+        const char *first = filter->all_events ? NULL : profile_property(profile, "first_event");
+        for (uint32_t id = count - 1; id > 0 && first; id--)
+            if (strcmp(profile_text(profile, profile_source(profile, id)->name), first) == 0)
+                selection->source = id;
         return NULL;
     }
     Buffer names = {0};

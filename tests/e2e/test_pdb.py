@@ -17,11 +17,20 @@ MSVC_PACKAGE = "python=3.12.14"
 
 
 def llvm_sources(image, addresses):
-    lines = sh("llvm-symbolizer", "--relative-address", "--output-style=JSON", f"--obj={image}",
-               input="".join(f"{address:#x}\n" for address in addresses)).splitlines()
-    return {address: [(frame["FunctionName"], frame["FileName"], frame["Line"])
-                      for frame in json.loads(line)["Symbol"]]
-            for address, line in zip(addresses, lines)}
+    lines = sh(
+        "llvm-symbolizer",
+        "--relative-address",
+        "--output-style=JSON",
+        f"--obj={image}",
+        input="".join(f"{address:#x}\n" for address in addresses),
+    ).splitlines()
+    return {
+        address: [
+            (frame["FunctionName"], frame["FileName"], frame["Line"])
+            for frame in json.loads(line)["Symbol"]
+        ]
+        for address, line in zip(addresses, lines)
+    }
 
 
 def functions(found):
@@ -42,11 +51,22 @@ def test_names_lines_and_inlined_calls_agree_with_llvm(everprof, work, target):
     ours = look_up(everprof, image, addresses, *only(work, image.with_suffix(".pdb"), "IMAGE.PDB"))
     # llvm 14 gives an inlined call in a PDB the line of its next row, so lines are compared with
     # the DWARF of the same code.
-    sh("lld-link", "/dll", "/noentry", "/debug:dwarf", "/nodefaultlib", "/out:dwarf.dll",
-       "image.obj", cwd=image.parent)
+    sh(
+        "lld-link",
+        "/dll",
+        "/noentry",
+        "/debug:dwarf",
+        "/nodefaultlib",
+        "/out:dwarf.dll",
+        "image.obj",
+        cwd=image.parent,
+    )
     by_dwarf = llvm_sources(image.with_name("dwarf.dll"), addresses)
-    theirs = {address: frames for address, frames in llvm_sources(image, addresses).items()
-              if frames[-1][2] and by_dwarf[address][0][2]}
+    theirs = {
+        address: frames
+        for address, frames in llvm_sources(image, addresses).items()
+        if frames[-1][2] and by_dwarf[address][0][2]
+    }
     assert len(theirs) > len(addresses) * 0.7
     for address, frames in theirs.items():
         assert [frame[1:] for frame in ours[address]] == [frame[1:] for frame in by_dwarf[address]]
@@ -54,7 +74,8 @@ def test_names_lines_and_inlined_calls_agree_with_llvm(everprof, work, target):
         assert [frame[0] for frame in ours[address][:-1]] == [frame[0] for frame in frames[:-1]]
         assert ours[address][-1][0] in frames[-1][0]  # llvm adds the types
     assert ("geometry::square", "geometry::Pair<int>::norm", "hidden") in {
-        tuple(frame[0] for frame in frames) for frames in ours.values()}
+        tuple(frame[0] for frame in frames) for frames in ours.values()
+    }
 
 
 @pytest.mark.parametrize("processor", ["x86_64", "i686"])
@@ -85,8 +106,11 @@ def test_files_of_another_build_or_age_are_not_used(everprof, work):
     other = build_image(work / "other", optimise="-O1")
     addresses = code_addresses(image)
     assert not functions(look_up(everprof, image, addresses, "--symbols", other.parent))
-    assert not functions(look_up(everprof, image, addresses, "--symbols", image.parent,
-                                 key=pdb_key(image)[:32] + "2"))
+    assert not functions(
+        look_up(
+            everprof, image, addresses, "--symbols", image.parent, key=pdb_key(image)[:32] + "2"
+        )
+    )
 
 
 @pytest.fixture
@@ -97,9 +121,25 @@ def msvc_image():
         if not shutil.which("micromamba"):
             pytest.skip("micromamba, which fetches a PDB made by MSVC, is not installed")
         done = subprocess.run(
-            ["micromamba", "create", "-y", "-r", root, "-p", root / "env", "-c", "conda-forge",
-             "--platform", "win-64", "--no-deps", MSVC_PACKAGE], capture_output=True,
-            env={**os.environ, "CONDA_PKGS_DIRS": str(root / "pkgs")}, timeout=TIMEOUT)
+            [
+                "micromamba",
+                "create",
+                "-y",
+                "-r",
+                root,
+                "-p",
+                root / "env",
+                "-c",
+                "conda-forge",
+                "--platform",
+                "win-64",
+                "--no-deps",
+                MSVC_PACKAGE,
+            ],
+            capture_output=True,
+            env={**os.environ, "CONDA_PKGS_DIRS": str(root / "pkgs")},
+            timeout=TIMEOUT,
+        )
         if done.returncode != 0:
             pytest.skip(f"micromamba could not fetch {MSVC_PACKAGE}")
     return next(root.glob("pkgs/**/python312.dll"))
@@ -108,12 +148,17 @@ def msvc_image():
 def test_a_pdb_from_msvc_agrees_with_llvm(everprof, msvc_image):
     addresses = code_addresses(msvc_image)[::1009]
     ours = look_up(everprof, msvc_image, addresses, "--symbols", msvc_image.parent)
-    theirs = {address: frames for address, frames in llvm_sources(msvc_image, addresses).items()
-              if frames[-1][2]}
+    theirs = {
+        address: frames
+        for address, frames in llvm_sources(msvc_image, addresses).items()
+        if frames[-1][2]
+    }
     # llvm-symbolizer 14 goes astray where a function has lines of several files; the dump does not.
     dump = sh("llvm-pdbutil", "dump", "-l", msvc_image.with_suffix(".pdb"))
-    rows = {addresses[0] + int(offset, 16): int(line)
-            for line, offset in re.findall(r" (\d+) ([0-9A-F]{8})\b", dump)}
+    rows = {
+        addresses[0] + int(offset, 16): int(line)
+        for line, offset in re.findall(r" (\d+) ([0-9A-F]{8})\b", dump)
+    }
     starts = sorted(rows)
     assert len(theirs) > 2000
     for address, frames in theirs.items():
@@ -128,8 +173,11 @@ def test_a_pdb_from_msvc_agrees_with_llvm(everprof, msvc_image):
 
     # The package has the header, so the lines of inlined calls can be checked in the source.
     header = (msvc_image.parent / "include" / "object.h").read_text().splitlines()
-    calls = [(callee[0], header[caller[2] - 1]) for frames in ours.values()
-             for callee, caller in zip(frames, frames[1:])
-             if caller[1].lower().endswith("\\include\\object.h")]
+    calls = [
+        (callee[0], header[caller[2] - 1])
+        for frames in ours.values()
+        for callee, caller in zip(frames, frames[1:])
+        if caller[1].lower().endswith("\\include\\object.h")
+    ]
     assert len(calls) > 100
     assert [(callee, line) for callee, line in calls if callee not in line] == []

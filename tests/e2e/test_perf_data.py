@@ -39,9 +39,10 @@ def small_file(order="<"):
     return file
 
 
-@pytest.mark.parametrize("name", EXPECTED or [
-    pytest.param(None, marks=pytest.mark.skip(reason=f"{TRACES} is not there"))
-])
+@pytest.mark.parametrize(
+    "name",
+    EXPECTED or [pytest.param(None, marks=pytest.mark.skip(reason=f"{TRACES} is not there"))],
+)
 def test_real_files_give_what_perf_gives(everprof, name):
     expected = EXPECTED[name]
     profile = everprof.profile(TRACES / name)
@@ -62,6 +63,11 @@ def test_real_files_give_what_perf_gives(everprof, name):
     assert periods == expected["period_sum_per_event"]
     assert commands == expected["samples_per_command"]
     assert len({row["pid"] for row in rows}) == expected["distinct_pids"]
+
+
+@pytest.mark.skipif(not EXPECTED, reason=f"{TRACES} is not there")
+def test_a_report_shows_the_event_that_was_listed_first(everprof):
+    assert everprof.profile(TRACES / "pipe-group-6.8.data").report()["samples"] == 11
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -153,8 +159,10 @@ def test_a_path_in_the_file_never_opens_a_fifo(everprof, work):
 
 def test_the_kernel_is_named_only_if_it_is_the_running_one(everprof):
     listed = Path("/proc/kallsyms").read_text()
-    address = {name: int(re.search(rf"^(\w+) . {name}$", listed, re.M)[1], 16)
-               for name in ("_stext", "schedule")}
+    address = {
+        name: int(re.search(rf"^(\w+) . {name}$", listed, re.M)[1], 16)
+        for name in ("_stext", "schedule")
+    }
     notes = Path("/sys/kernel/notes").read_bytes()
     found = re.search(rb"\x14\0\0\0\x03\0\0\0GNU\0(.{20})", notes, re.S)
     if not address["_stext"] or not found:
@@ -170,14 +178,31 @@ def test_the_kernel_is_named_only_if_it_is_the_running_one(everprof):
 @pytest.fixture
 def perf_record(everprof, programs, work):
     """Records a copy of the split program in the working directory."""
+
     def record(*options):
         shutil.copy(programs("split.c"), work)
         if not shutil.which("perf"):
             pytest.skip("perf is not installed")
         done = subprocess.run(
-            ["perf", "record", "--no-buildid-cache", "--no-bpf-event", "-F", "999",
-             "-o", "perf.data", *options, "--", "./split", "150"],
-            cwd=work, env=everprof.env, capture_output=True, text=True)
+            [
+                "perf",
+                "record",
+                "--no-buildid-cache",
+                "--no-bpf-event",
+                "-F",
+                "999",
+                "-o",
+                "perf.data",
+                *options,
+                "--",
+                "./split",
+                "150",
+            ],
+            cwd=work,
+            env=everprof.env,
+            capture_output=True,
+            text=True,
+        )
         if done.returncode != 0:
             pytest.skip(f"perf cannot record here: {done.stderr[:200]}")
         return everprof.profile("perf.data")
@@ -190,8 +215,11 @@ def test_stack_copies_are_unwound(perf_record, options):
     profile = perf_record("-e", "cpu-clock:u", "--call-graph", "dwarf", *options)
     assert profile.chain_share("main", "work", "heavy") == 1
     assert all(stack[1] == "_start" for stack in profile.stacks() if "heavy" in stack)
-    assert any(row["file"].endswith("burn.h") for row in profile.report("--by", "line")["rows"]
-               if row["file"])
+    assert any(
+        row["file"].endswith("burn.h")
+        for row in profile.report("--by", "line")["rows"]
+        if row["file"]
+    )
 
 
 def test_counters_read_by_a_leader_agree_with_perf(perf_record, work):

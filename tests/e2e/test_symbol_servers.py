@@ -57,8 +57,12 @@ class Windows:
         self.everprof = everprof
         self.pdb = image.with_suffix(".pdb").read_bytes()
         self.resource = f"image.pdb/{pdb_key(image)}/image.pdb"
-        write_recording(everprof.work / "everprof.evp", "C:\\code\\image.dll", pdb_key(image),
-                        code_addresses(image))
+        write_recording(
+            everprof.work / "everprof.evp",
+            "C:\\code\\image.dll",
+            pdb_key(image),
+            code_addresses(image),
+        )
 
     def is_named(self, symbol_path):
         self.everprof.env["_NT_SYMBOL_PATH"] = symbol_path
@@ -101,7 +105,10 @@ def test_local_stores(windows, image, work, form):
         "lower case": (windows.resource.lower(), windows.pdb),
         "two tiers": (f"im/{windows.resource}", windows.pdb),
         "compressed": (windows.resource[:-1] + "_", cabinet(windows.pdb)),
-        "pointer": (windows.resource[:-9] + "file.ptr", b"PATH:" + bytes(image.with_suffix(".pdb"))),
+        "pointer": (
+            windows.resource[:-9] + "file.ptr",
+            b"PATH:" + bytes(image.with_suffix(".pdb")),
+        ),
     }[form]
     (work / "store" / path).parent.mkdir(parents=True)
     (work / "store" / path).write_bytes(contents)
@@ -146,13 +153,17 @@ def stripped(everprof, programs, server, work):
     build_id = re.search(r"Build ID: (\w+)", sh("readelf", "-n", program))[1]
     sh("objcopy", "--strip-all", program, work / "split")
     sh("objcopy", "--only-keep-debug", program, work / "symbols")
-    server.files = {f"/buildid/{build_id}/debuginfo": (work / "symbols").read_bytes(),
-                    f"/buildid/{build_id}/executable": (work / "split").read_bytes()}
+    server.files = {
+        f"/buildid/{build_id}/debuginfo": (work / "symbols").read_bytes(),
+        f"/buildid/{build_id}/executable": (work / "split").read_bytes(),
+    }
     everprof.env["DEBUGINFOD_URLS"] = f"{server.url}/empty {server.url}"
     return build_id
 
 
-def test_debuginfod_is_asked_when_reading_and_never_when_recording(everprof, server, stripped, work):
+def test_debuginfod_is_asked_when_reading_and_never_when_recording(
+    everprof, server, stripped, work
+):
     profile = everprof.record("--", "./split", "100")
     assert server.asked == []
     assert "Fetched split" in everprof.run("report").stderr

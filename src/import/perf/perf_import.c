@@ -152,7 +152,7 @@ static Error *note_absence(const Importer *importer) {
         return event_emit_note(importer->sink, "perf_directory",
                                "perf wrote a directory, and samples in its data.N files are not "
                                "read. 'perf inject -i DIRECTORY -o FILE' joins them.");
-    if (importer->samples.emitted)
+    if (importer->samples.first_sampled)
         return NULL;
     const PerfSource *first = sources->all.count ? sources->all.items[0] : NULL;
     if (!first || first->period == 0)
@@ -184,6 +184,9 @@ static Error *import(Importer *importer, const File *file, bool *truncated) {
     uint64_t lost =
         importer->lost_by_hardware + MAX_OF(importer->lost_in_buffers, importer->lost_in_summary);
     TRY(event_emit(importer->sink, &(Event){EVENT_LOSS, importer->time, .loss = {lost}}));
+    if (importer->samples.first_sampled)
+        TRY(event_emit_property(importer->sink, "first_event",
+                                importer->samples.first_sampled->source.name));
     TRY(note_damage(importer, truncated));
     TRY(note_absence(importer));
     return note_counts(importer);

@@ -185,9 +185,11 @@ static bool collect_frames(PerfSamples *samples, const PerfSource *source, Parts
         if (!replace_callers(&samples->user, &parts->branches))
             return false;
     } else if (has_callers && !sample->registers) {
-        sample->frames_are_whole = walked < source->deepest_chain;
+        sample->stack_is_cut = walked >= source->deepest_chain;
+        sample->frames_are_whole = !sample->stack_is_cut;
         samples->by_frame_pointers++;
     }
+    sample->lacks_callers = !(source->fields & (FIELD_CALL_CHAIN | FIELD_USER_STACK));
     sample->kernel_frames = samples->kernel.items;
     sample->kernel_frame_count = samples->kernel.count;
     sample->user_frames = samples->user.items;
@@ -195,8 +197,10 @@ static bool collect_frames(PerfSamples *samples, const PerfSource *source, Parts
     return true;
 }
 
-static Error *emit(PerfSamples *samples, const Event *event) {
-    samples->emitted++;
+static Error *emit(PerfSamples *samples, const PerfSource *source, Event *event) {
+    if (!samples->first_sampled || source->place < samples->first_sampled->place)
+        samples->first_sampled = source;
+    event->sample.source = &source->source;
     return event_emit(samples->header->sink, event);
 }
 
@@ -217,10 +221,9 @@ static Error *emit_for_counters(PerfSamples *samples, uint64_t format, Cursor *c
         // Where threads inherit a counter, each has a value of its own, which may be lower.
         event->sample.weight =
             value >= counter->last_value ? value - counter->last_value : counter->source->period;
-        event->sample.source = &counter->source->source;
         counter->last_value = value;
         if (event->sample.weight)
-            TRY(emit(samples, event));
+            TRY(emit(samples, counter->source, event));
     }
     return NULL;
 }
@@ -228,9 +231,7 @@ static Error *emit_for_counters(PerfSamples *samples, uint64_t format, Cursor *c
 Error *perf_samples_add(PerfSamples *samples, const PerfSource *source, uint64_t time,
                         PerfRecord *record) {
     unsigned mode = record->flags & FLAG_MODE_MASK;
-    Event event = {.kind = EVENT_SAMPLE,
-                   .time = time,
-                   .sample = {.source = &source->source, .in_kernel = mode != MODE_USER}};
+    Event event = {.kind = EVENT_SAMPLE, .time = time, .sample = {.in_kernel = mode != MODE_USER}};
     Parts parts = {0};
     read_fields(samples, source, &record->body, &parts, &event.sample);
     if (record->body.failed) {
@@ -245,5 +246,5 @@ Error *perf_samples_add(PerfSamples *samples, const PerfSource *source, uint64_t
         return error_no_memory();
     if (source->fields & FIELD_COUNTERS && source->counter_format & COUNTER_ID)
         return emit_for_counters(samples, source->counter_format, &parts.counters, &event);
-    return emit(samples, &event);
+    return emit(samples, source, &event);
 }

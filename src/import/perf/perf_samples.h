@@ -8,10 +8,10 @@ typedef VECTOR(uint64_t) PerfFrames;
 // Start with {.header = header}.
 typedef struct {
     PerfHeader *header;
-    PerfFrames kernel, user; // of the sample in hand
+    PerfFrames kernel, user;         // of the sample in hand
+    const PerfSource *first_sampled; // in the order of the file's events; NULL if none was
 
     // Counts of samples.
-    uint64_t emitted;
     uint64_t malformed;
     uint64_t of_guests;
     uint64_t by_frame_pointers;

@@ -132,6 +132,7 @@ Error *perf_sources_add(PerfSources *sources, Cursor attribute, Cursor ids) {
         return error_no_memory();
     Buffer name = {0};
     read_attribute(&attribute, source, &name);
+    source->place = sources->all.count - 1;
     const char *text = buffer_text(&name);
     Error *error = name.failed ? error_no_memory() : perf_sources_rename(sources, source, text);
     buffer_deinit(&name);

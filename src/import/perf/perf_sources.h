@@ -7,6 +7,7 @@
 
 typedef struct {
     SampleSource source;
+    size_t place; // among the file's events
     uint32_t type;
     uint64_t config;
     uint64_t period; // of samples that do not hold their own
