@@ -199,6 +199,11 @@ Error *health_init(Health *health, const Selection *selection) {
             strcmp(profile->format, "perf") == 0
                 ? "A JIT compiler made it; give its perf map, jitdump or nettrace file to --jit."
                 : "A JIT compiler made it, and gave no names for it.");
+    if (done && strcmp(profile->format, "perf") == 0)
+        done = note_unnamed(health, profile, MODULE_KERNEL, "unnamed_kernel", "unnamed kernel code",
+                            "Only the kernel with the recorded build id is named, and not its "
+                            "modules: read the file on that kernel, or give its vmlinux to "
+                            "--symbols. In a pipe, record with --buildid-mmap.");
     return done ? NULL : error_no_memory();
 }
 

@@ -172,7 +172,9 @@ def test_the_kernel_is_named_only_if_it_is_the_running_one(everprof):
         file = PerfFile()
         file.map(0, 2**32 - 1, start, 1 << 28, "[kernel.kallsyms]_stext", start, build_id, KERNEL)
         file.sample(100, 7, start + address["schedule"] - address["_stext"] + 4, mode=KERNEL)
-        assert ("schedule" in stored(everprof, file.as_file()).rows()) == is_named
+        profile = stored(everprof, file.as_file())
+        assert ("schedule" in profile.rows()) == is_named
+        assert ("unnamed_kernel" in profile.notes()) != is_named
 
 
 @pytest.fixture
