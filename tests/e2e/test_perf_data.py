@@ -65,6 +65,11 @@ def test_real_files_give_what_perf_gives(everprof, name):
     assert len({row["pid"] for row in rows}) == expected["distinct_pids"]
 
 
+@pytest.mark.skipif(not EXPECTED, reason=f"{TRACES} is not there")
+def test_a_report_shows_the_event_that_was_listed_first(everprof):
+    assert everprof.profile(TRACES / "pipe-group-6.8.data").report()["samples"] == 11
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("form", [PerfFile.as_file, PerfFile.as_pipe])
 def test_records_are_put_in_time_order_in_either_byte_order(everprof, order, form):
@@ -167,7 +172,9 @@ def test_the_kernel_is_named_only_if_it_is_the_running_one(everprof):
         file = PerfFile()
         file.map(0, 2**32 - 1, start, 1 << 28, "[kernel.kallsyms]_stext", start, build_id, KERNEL)
         file.sample(100, 7, start + address["schedule"] - address["_stext"] + 4, mode=KERNEL)
-        assert ("schedule" in stored(everprof, file.as_file()).rows()) == is_named
+        profile = stored(everprof, file.as_file())
+        assert ("schedule" in profile.rows()) == is_named
+        assert ("unnamed_kernel" in profile.notes()) != is_named
 
 
 @pytest.fixture
