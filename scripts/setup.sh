@@ -11,7 +11,7 @@ test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-ut
 guest="python3 python3-pytest qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross cpio"
 bench="python3 g++ xz-utils sqlite3 linux-perf util-linux"
 lint="git clang-format clang-tidy shellcheck black flake8 mypy libcmocka-dev"
-fuzz="python3 clang libclang-rt-dev"
+fuzz="python3 python3-pytest clang lld libclang-rt-dev"
 
 wanted=$build
 for job in "$@"; do

@@ -129,6 +129,7 @@ static void assert_walk(const Snapshot *snapshot, int expected_end, const int *f
     Module *module = calloc(1, sizeof *module + 1);
     CodeCache *cache = calloc(1, sizeof *cache);
     REQUIRE(module && cache);
+    module->build_id = "";
     module->examined = true;
     module->binary = &binary;
     cache->profile = profiles_create();
