@@ -6,10 +6,14 @@
 
 #include <stdio.h>
 
+#define OUTPUT_FILE_TEMPORARY ".everprof-" // how its name starts until then
+
 typedef struct OutputFile OutputFile;
 
-// Only its owner may read a private file.
+// Only its owner may read a private file. A file that another everprof is writing is refused.
 Error *output_file_create(const char *path, bool is_private, OutputFile **file);
+// A private file that will replace one of our own.
+Error *output_file_create_successor(OutputFile *earlier, OutputFile **file);
 // Without a commit, nothing is left behind.
 void output_file_destroy(OutputFile *file);
 

@@ -11,5 +11,8 @@ typedef struct {
     size_t width; // columns; 0 when lines may have any length
 } Terminal;
 
+// If a standard stream is closed, keeps a file that we open later from being taken for it.
+void terminal_reserve_streams(void);
+
 // Respects NO_COLOR, TERM=dumb and COLUMNS.
 Terminal terminal_of(FILE *stream);

@@ -51,6 +51,9 @@ static Error *deliver(const Arguments *arguments,
                     entry.state == BACKGROUND_DEAD
                         ? ", with what could be recovered: the recorder had died"
                         : "");
+    if (*entry.failure)
+        prose_paragraph(&terminal, STYLE_WARM, "note: ", "It had stopped recording: %s.",
+                        entry.failure);
     record_display_next_step(&terminal, path);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 int main(int count, char **words) {
+    terminal_reserve_streams();
     const Command *command = NULL;
     int exit_status = EXIT_DONE;
     Error *error = dispatch_main(words + (count > 0), &command, &exit_status);

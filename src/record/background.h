@@ -18,6 +18,7 @@ typedef struct {
     uint32_t pid; // of the recorder, while it runs
     uint64_t size;
     char target[256];
+    char failure[512]; // why a dead one stopped, if it could say
     char output[4096]; // where it goes unless told otherwise; may be empty
 } BackgroundEntry;
 

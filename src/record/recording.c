@@ -220,6 +220,7 @@ static Error *next_segment(Recording *recording) {
 
 static Error *write_until_stopped(Recording *recording) {
     uint64_t next_flush = 0;
+    uint64_t flushes = 0;
     while (!recording->stopping) {
         look_up_names(recording, recording->current, clock_monotonic() + FLUSH_INTERVAL);
         if (recording->flush_requested) {
@@ -230,6 +231,8 @@ static Error *write_until_stopped(Recording *recording) {
         }
         if (clock_monotonic() >= next_flush) {
             next_flush = clock_monotonic() + FLUSH_INTERVAL;
+            if (++flushes % 2 == 0) // or a killed recorder would have nothing of a long wait
+                resolver_settle(recording->resolver);
             TRY(flush(recording, recording->current));
             if (segment_is_full(recording)) {
                 TRY(next_segment(recording));

@@ -10,19 +10,19 @@ enum {
     RING_PARTS = 8
 };
 
-static Error *create_output(const char *path, OutputFile **output) {
-    TRY(output_file_create(path, true, output));
+static Error *write_header(OutputFile *output) {
     Buffer header = {0};
     evp_append_header(&header);
     Error *error =
-        header.failed ? error_no_memory() : output_file_write(*output, buffer_bytes(&header));
+        header.failed ? error_no_memory() : output_file_write(output, buffer_bytes(&header));
     buffer_deinit(&header);
     return error;
 }
 
 Error *recording_file_init(RecordingFile *file, const char *path, uint64_t ring_size) {
-    *file = (RecordingFile){.path = path, .size = EVP_HEADER_SIZE, .ring_size = ring_size};
-    TRY(create_output(path, &file->output));
+    *file = (RecordingFile){.size = EVP_HEADER_SIZE, .ring_size = ring_size};
+    TRY(output_file_create(path, true, &file->output));
+    TRY(write_header(file->output));
     if (ring_size && !output_file_is_regular(file->output))
         return error_create("a ring needs a regular file, and %s is not one", path);
     return NULL;
@@ -44,7 +44,9 @@ static Error *keep_from(RecordingFile *file, size_t first) {
     File *longer;
     TRY(output_file_read_back(file->output, &longer));
     OutputFile *shorter = NULL;
-    Error *error = create_output(file->path, &shorter);
+    Error *error = output_file_create_successor(file->output, &shorter);
+    if (!error)
+        error = write_header(shorter);
     if (!error)
         error = output_file_copy(shorter, longer, starts[first], file->size - starts[first]);
     file_release(longer);

@@ -6,7 +6,6 @@
 #include "base/vector.h"
 
 typedef struct {
-    const char *path;
     OutputFile *output;
     uint64_t size;
     uint64_t ring_size; // 0 if it is no ring

@@ -27,7 +27,7 @@ void module_set_deinit(ModuleSet *set) {
     map_deinit(&set->by_key);
 }
 
-static void sweep(ModuleSet *set) {
+void module_set_sweep(ModuleSet *set) {
     VECTOR(Module *) unmapped = {0};
     size_t position = 0;
     for (Module *module; (module = map_next(&set->by_key, &position));)
@@ -59,7 +59,7 @@ Module *module_set_get(ModuleSet *set, const MappingEvent *mapping) {
         return module;
 
     if (set->by_key.count >= set->sweep_at)
-        sweep(set);
+        module_set_sweep(set);
     module = malloc(sizeof *module + path_size + id_size + name_size);
     if (!module || !map_put(&set->by_key, key, module)) {
         free(module);

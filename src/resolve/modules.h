@@ -32,5 +32,8 @@ void module_set_deinit(ModuleSet *set);
 // The module of a mapping; NULL when memory runs out. Modules that nothing maps may be dropped.
 Module *module_set_get(ModuleSet *set, const MappingEvent *mapping);
 
+// Drops the modules that nothing maps, and so lets go of their files.
+void module_set_sweep(ModuleSet *set);
+
 // Opens the binary when first asked: most mapped files are never sampled. NULL if there is none.
 Binary *module_binary(const ModuleSet *set, Module *module);

@@ -58,6 +58,8 @@ void resolver_switch(Resolver *resolver, Profile *profile, Symboliser *symbolise
     resolver->profile = resolver->code.profile = profile;
     resolver->code.symboliser = symboliser;
 
+    module_set_sweep(&resolver->modules);
+
     // Every id that was kept for speed belongs to the old profile.
     resolver->samples = (SampleWriter){.profile = profile};
     resolver->code.rules.count = 0;

@@ -147,8 +147,12 @@ bool task_set_name_thread(TaskSet *set, const ThreadEvent *event) {
     Task *task = task_set_thread(set, event->pid, event->tid);
     // Its process may have been announced afresh, or both ids may be in use again.
     Process *current = map_get(&set->processes, event->pid);
-    if (task && current && task->process != current)
+    if (task && current && task->process != current) {
+        Wait wait = task->wait;
         task = add_thread(set, current, event->tid, current->name);
+        if (task)
+            task->wait = wait;
+    }
     if (!task)
         return false;
     const Task *parent = map_get(&set->threads, event->parent_tid);

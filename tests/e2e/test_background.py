@@ -110,3 +110,20 @@ def test_a_wait_keeps_its_stack_from_one_save_to_the_next(everprof, programs):
         everprof.run("save", "waits", "-o", "everprof.evp")
     everprof.run("cancel", "waits")
     assert everprof.profile().rows()["early_worker"]["total"] >= 2
+
+
+def test_other_directories_in_the_store_are_left_alone(everprof):
+    (everprof.work / "state/build").mkdir(parents=True)
+    (everprof.work / "state/build/log").write_text("precious")
+    assert listed(everprof) == {}
+    everprof.run("start", "build", "--", "true", status=1)
+    everprof.run("cancel", "build", status=1)
+    assert (everprof.work / "state/build/log").read_text() == "precious"
+
+
+def test_a_failure_to_write_is_told(everprof, programs):
+    everprof.run(
+        "start", "full", "--", programs("split.c"), 20000, under=["prlimit", "--fsize=1500"]
+    )
+    wait_until(lambda: listed(everprof)["full"]["state"] == "dead", "its failure")
+    assert "File too large" in everprof.run("stop", "full").stderr

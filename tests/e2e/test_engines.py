@@ -1,13 +1,15 @@
 """The ladder of engines, and each optional feature failing alone."""
 
 import errno
+import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
-from support import AS_USER, needs_root, sh, wait_until
+from support import AS_USER, needs_root, sh, wait_until, words
 
 
 def check_split(everprof, done, engine=None):
@@ -175,3 +177,21 @@ def test_sampling_on_a_named_event(everprof, programs):
     hottest = profile.report()["rows"][0]
     assert hottest["function"] == "faults" and hottest["self_events"] > 1024
     assert "'page-faults'" in everprof.run("record", "-e", "page-fault", "true", status=2).stderr
+
+
+def test_suspending_the_ptrace_engine_never_freezes_the_target(everprof, programs):
+    def state(process):
+        return open(f"/proc/{process.pid}/stat").read().split()[2]
+
+    target = everprof.spawn(programs("split.c"), 60000)
+    # In a session of its own, the kernel would not let it be suspended.
+    command = words(everprof.path, "record", "--engine", "ptrace", "-F", 9999, "-p", target.pid)
+    recorder = subprocess.Popen(command, cwd=everprof.work, env=everprof.env, preexec_fn=os.setpgrp)
+    everprof.started.append(recorder)
+    everprof.wait_for_samples(20)
+    for _ in range(20):
+        recorder.send_signal(signal.SIGTSTP)
+        wait_until(lambda: state(recorder) == "T", "the suspension")
+        assert state(target) == "R"
+        recorder.send_signal(signal.SIGCONT)
+        time.sleep(0.005)

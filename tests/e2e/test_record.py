@@ -279,3 +279,45 @@ def test_one_path_can_be_two_programs(everprof, programs):
     script = f"cp {first} app; ./app 200; rm app; cp {second} app; ./app 200"
     rows = everprof.record("sh", "-c", script).rows()
     assert rows["heavy"]["total"] > 100 and rows["second"]["total"] > 100
+
+
+def test_a_process_whose_main_thread_has_ended(everprof, programs):
+    command = [programs("shapes.c"), "headless", 300, programs("plugin.c", "-shared", "-fPIC")]
+    target = everprof.spawn(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    wait_until(lambda: not is_running(target.pid), "the main thread's end")
+    recorder = everprof.start("record", "-p", target.pid)
+    wait_until((everprof.work / "everprof.evp").exists, "the recorder")
+    target.stdin.close()
+    assert recorder.wait(60) == 0
+    assert everprof.profile().complete_share("--focus", "plugin_work") == 1
+
+
+def test_a_file_that_is_being_recorded_to_is_refused(everprof):
+    everprof.start("record", "sleep", 60)
+    wait_until((everprof.work / "everprof.evp").exists, "the first recorder")
+    assert "another everprof" in everprof.run("record", "true", status=1).stderr
+
+
+def test_a_file_that_cannot_be_replaced_is_written_in_place(everprof, programs):
+    everprof.work.chmod(0o1777)
+    (everprof.work / "everprof.evp").write_text("earlier" * 10000)
+    (everprof.work / "everprof.evp").chmod(0o666)
+    profile = everprof.record(programs("split.c"), 100, under=AS_USER)
+    assert "heavy" in profile.rows() and not profile.info()["truncated"]
+
+
+def test_standard_streams_that_are_closed_or_redirected(everprof, programs):
+    shell = ["sh", "-c", '"$@" 2>&-', "-"]
+    assert "heavy" in everprof.record(programs("split.c"), 100, under=shell).rows()
+    shell = ["sh", "-c", 'echo earlier >log; "$@" >>log', "-"]
+    everprof.run("export", "--format", "folded", "-o", "/dev/stdout", under=shell)
+    assert (everprof.work / "log").read_text().startswith("earlier\nsplit;")
+
+
+@needs_root
+def test_a_program_that_may_not_be_watched_is_not_called_idle(everprof, programs):
+    shutil.copy(programs("split.c"), everprof.work / "secret")
+    (everprof.work / "secret").chmod(0o711)
+    assert (
+        "unreadable" in everprof.record("./secret", 200, under=AS_USER).notes()["cpu_time_missed"]
+    )

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support import AS_USER, check_waits, needs_root
+from support import AS_USER, check_waits, needs_root, wait_until
 
 
 @needs_root
@@ -12,10 +12,18 @@ def test_states_add_up_to_wall_time_on_the_right_stacks(everprof, programs):
     done = everprof.run("record", "--off-cpu", programs("waits.c"), 500)
     profile = everprof.profile()
     check_waits(profile, done.stdout)
-    # It is woken while others have the CPU.
-    assert profile.rows("state", "--thread", "sleeper")["ready"]["total"] >= 3
     early = profile.report("--thread", "locker", "--from", 0.2, "--to", 0.3)
     assert early["total_ms"] == pytest.approx(100)
+
+
+@needs_root
+def test_wakeups_from_outside_are_seen_or_said_to_be_missing(everprof):
+    script = "import time; [time.sleep(0.002) for _ in range(100)]"
+    profile = everprof.record("--off-cpu", "/usr/bin/python3", "-c", script)
+    states = profile.rows("state", "--focus", "nanosleep")
+    assert states["blocked"]["total"] >= 95
+    seen = states.get("ready", {}).get("total", 0)
+    assert seen >= 70 or "off_cpu_wakeups_missing" in profile.notes()
 
 
 @pytest.mark.parametrize("engine", ["clock", "ptrace"])
@@ -63,3 +71,13 @@ def test_interrupts_are_counted_apart_from_samples(everprof, programs):
     assert timer["count"] >= 0.9 * report["samples"] and 0 < timer["total_ms"] < 250
     assert any(one["kind"] == "softirq" for one in report["interrupts"])
     assert f"irq {timer['name']}" in everprof.run("report").stdout
+
+
+def test_a_killed_recorder_keeps_a_wait_that_has_not_ended(everprof):
+    def blocked_ms():
+        return everprof.profile().rows("state").get("blocked", {}).get("total_ms", 0)
+
+    everprof.start("record", "--off-cpu", "sleep", 600)
+    wait_until((everprof.work / "everprof.evp").exists, "the recorder")
+    wait_until(lambda: blocked_ms() > 400, "the wait to be written")
+    assert everprof.profile().info()["truncated"]

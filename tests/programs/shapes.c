@@ -177,15 +177,31 @@ KEEP void libraries(void) {
     NO_TAIL_CALL();
 }
 
+KEEP void *survivor(void *unused) {
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    libraries();
+    return unused;
+}
+
+// The main thread ends first.
+KEEP void headless(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, survivor, NULL);
+    pthread_exit(NULL);
+}
+
 int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
     } SHAPES[] = {
-        {"deep", deep},     {"signalled", signalled}, {"realigned", realigned},
-        {"vdso", vdso},     {"stubs", stubs},         {"kernel", kernel},
-        {"faults", faults}, {"family", family},       {"server", server},
-        {"crowd", crowd},   {"reload", reload},       {"libraries", libraries},
+        {"deep", deep},         {"signalled", signalled}, {"realigned", realigned},
+        {"vdso", vdso},         {"stubs", stubs},         {"kernel", kernel},
+        {"faults", faults},     {"family", family},       {"server", server},
+        {"crowd", crowd},       {"reload", reload},       {"libraries", libraries},
+        {"headless", headless},
     };
     for (size_t i = 0; count > 2 && i < sizeof SHAPES / sizeof *SHAPES; i++) {
         if (strcmp(words[1], SHAPES[i].name) == 0) {

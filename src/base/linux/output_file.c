@@ -4,16 +4,19 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/linux/descriptor.h"
+#include "base/root.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 struct OutputFile {
     FILE *stream;
+    int replaced;     // the earlier file, or -1
     Buffer path;      // as the user gave it
     Buffer final;     // with links followed
     Buffer temporary; // empty once committed, and for what is written in place
@@ -27,15 +30,29 @@ static int open_temporary(OutputFile *file, bool is_private) {
     const char *final = buffer_text(&file->final);
     const char *slash = strrchr(final, '/');
     buffer_append(&file->temporary, final, slash ? (size_t)(slash - final) + 1 : 0);
-    buffer_printf(&file->temporary, ".everprof-%016" PRIx64, hash_word(clock_monotonic()));
+    buffer_printf(&file->temporary, OUTPUT_FILE_TEMPORARY "%016" PRIx64,
+                  hash_word(clock_monotonic()));
     int descriptor = open(buffer_text(&file->temporary), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                           is_private ? 0600 : 0666);
     if (descriptor < 0)
         file->temporary.size = 0;
+    else
+        flock(descriptor, LOCK_EX | LOCK_NB);
     return descriptor;
 }
 
-static int open_destination(OutputFile *file, const char *path, bool is_private) {
+// As /dev/stdout is, when that is redirected. Replacing it would lose all else that goes there.
+static int standard_stream_on(const struct stat *status) {
+    struct stat stream;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == status->st_dev &&
+            stream.st_ino == status->st_ino)
+            return descriptor;
+    return -1;
+}
+
+static int open_destination(OutputFile *file, const char *path, bool is_private,
+                            bool may_be_in_use) {
     // Opening what exists proves the right to replace it, under the kernel's rules for links.
     int existing = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (existing < 0) {
@@ -47,22 +64,33 @@ static int open_destination(OutputFile *file, const char *path, bool is_private)
         fstat(existing, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL) : NULL;
     if (!real)
         return existing; // a pipe or a device
-    close(existing);
-    buffer_append_text(&file->final, real);
+    file->replaced = existing;
+    int stream = standard_stream_on(&status);
+    if (stream < 0)
+        buffer_append_text(&file->final, real);
     free(real);
+    if (stream >= 0)
+        return fcntl(stream, F_DUPFD_CLOEXEC, 0);
+    if (!may_be_in_use && flock(existing, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return -1;
     return open_temporary(file, is_private);
 }
 
-Error *output_file_create(const char *path, bool is_private, OutputFile **file) {
+static Error *create(const char *path, bool is_private, bool may_be_in_use, OutputFile **file) {
     OutputFile *created = calloc(1, sizeof *created);
     if (!created)
         return error_no_memory();
     buffer_append_text(&created->path, path);
-    int descriptor = open_destination(created, path, is_private);
+    created->replaced = -1;
+    int descriptor = open_destination(created, path, is_private, may_be_in_use);
     if (descriptor >= 0)
         created->stream = fdopen(descriptor, "wb");
     if (!created->stream) {
-        Error *error = cannot_write(created, errno);
+        Error *error = errno == EWOULDBLOCK
+                           ? error_create("cannot write %s: another everprof is writing it; choose "
+                                          "another name with -o",
+                                          path)
+                           : cannot_write(created, errno);
         if (descriptor >= 0)
             close(descriptor);
         output_file_destroy(created);
@@ -72,9 +100,18 @@ Error *output_file_create(const char *path, bool is_private, OutputFile **file) 
     return NULL;
 }
 
+Error *output_file_create(const char *path, bool is_private, OutputFile **file) {
+    return create(path, is_private, false, file);
+}
+
+Error *output_file_create_successor(OutputFile *earlier, OutputFile **file) {
+    return create(buffer_text(&earlier->path), true, true, file);
+}
+
 void output_file_destroy(OutputFile *file) {
     if (!file)
         return;
+    descriptor_close(&file->replaced);
     if (file->stream)
         fclose(file->stream);
     if (file->temporary.size)
@@ -85,12 +122,27 @@ void output_file_destroy(OutputFile *file) {
     free(file);
 }
 
+// For a file that may be written but not replaced: a mount point, or another user's in /tmp.
+static Error *overwrite_earlier(OutputFile *file) {
+    File *written = root_open_file(NULL, buffer_text(&file->temporary));
+    int descriptor = fileno(file->stream);
+    Error *error = written && ftruncate(file->replaced, 0) == 0 &&
+                           dup3(file->replaced, descriptor, O_CLOEXEC) >= 0
+                       ? output_file_copy(file, written, 0, file_identity(written).size)
+                       : cannot_write(file, errno);
+    file_release(written);
+    unlink(buffer_text(&file->temporary));
+    return error;
+}
+
 Error *output_file_commit(OutputFile *file) {
     if (fflush(file->stream) != 0 || ferror(file->stream))
         return cannot_write(file, errno);
     if (file->temporary.size &&
         rename(buffer_text(&file->temporary), buffer_text(&file->final)) != 0)
-        return cannot_write(file, errno);
+        TRY(file->replaced >= 0 && (errno == EPERM || errno == EBUSY) ? overwrite_earlier(file)
+                                                                      : cannot_write(file, errno));
+    descriptor_close(&file->replaced);
     file->temporary.size = 0;
     return NULL;
 }

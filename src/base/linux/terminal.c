@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -11,6 +12,13 @@ enum {
     NARROWEST = 40,
     WIDEST = 1000
 };
+
+void terminal_reserve_streams(void) {
+    // Each takes the lowest free number. Writes to it fail, and a command still finds it closed.
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            return;
+}
 
 Terminal terminal_of(FILE *stream) {
     const char *kind = getenv("TERM");

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #define DELETED " (deleted)"
 
@@ -156,6 +157,17 @@ static Error *emit_thread_names(ProcessWatch *watch, uint32_t pid) {
     return NULL;
 }
 
+// A main thread that has ended before the others shows neither a root nor mappings.
+static uint32_t live_thread(ProcessWatch *watch, uint32_t pid, uint32_t tid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%" PRIu32 "/root", tid);
+    if (access(path, F_OK) == 0 ||
+        !procfs_list_numbers(&watch->numbers, "/proc/%" PRIu32 "/task", pid) ||
+        watch->numbers.count < 2)
+        return tid;
+    return watch->numbers.items[1];
+}
+
 static Error *look_at_container(ProcessWatch *watch, Watched *process) {
     return container_watch_look(&watch->containers, watch->sink, process->pid, &process->contained);
 }
@@ -175,6 +187,7 @@ static Error *meet(ProcessWatch *watch, uint32_t pid, uint32_t tid, Watched **me
         process->ended_at = watch->next_sweep + 1;
         return NULL;
     }
+    tid = live_thread(watch, pid, tid);
     look_at_root(watch, process, tid);
     TRY(event_emit(watch->sink, &(Event){.kind = EVENT_PROCESS, .process = event}));
     TRY(look_at_container(watch, process));

@@ -65,6 +65,7 @@ void run_control_end_command(RunControl *run) {
     Child *child = &run->target.child;
     if (child->pid && !child_reap(child) && !run->signals.from_terminal)
         kill(child->pid, run->timed_out ? SIGTERM : run->signals.stop_signal);
+    run->command_was_asked = run->timed_out || run->signals.stop_signal;
     run->signals.stop_signal = 0;
 }
 
@@ -73,6 +74,8 @@ bool run_control_await_command(RunControl *run, int *exit_status) {
     run->deadline = UINT64_MAX;
     *exit_status = 0;
     for (uint64_t give_up = clock_monotonic() + SECOND; child->pid && !child_reap(child);) {
+        if (run->signals.stop_signal && !run->command_was_asked) // as after a failure
+            run_control_end_command(run);
         if (run->signals.stop_signal && !run->signals.from_terminal)
             return true;
         if (clock_monotonic() >= give_up)

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t began, deadline;
     uint64_t next_look; // at processes that are not our children
     bool timed_out;
+    bool command_was_asked; // to end
 } RunControl;
 
 // Holds a command at its gate. Call the deinit on failure too.

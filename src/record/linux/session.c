@@ -119,6 +119,14 @@ static Error *explain_shortfall(Session *session, uint64_t cpu_time) {
     RecordProgress progress = progress_at(session, session->ended);
     progress.samples = session->samples;
     uint64_t interval = SECOND / session->options->frequency;
+    uint64_t command_time = child_cpu_time(&session->run.target.child);
+    if (command_time > 2 * cpu_time + FEW_SAMPLES * MAX_OF(interval, MILLISECOND))
+        return event_emit_note(sink, "cpu_time_missed",
+                               "The command used %.0f ms of CPU time, and only %.0f ms could be "
+                               "watched. The kernel ends sampling "
+                               "when a program is setuid, has capabilities or is unreadable. "
+                               "Record it with 'sudo everprof record -a'.",
+                               in_milliseconds(command_time), in_milliseconds(cpu_time));
     if (session->options->event)
         return progress.samples ? NULL
                                 : event_emit_note(sink, "no_samples",

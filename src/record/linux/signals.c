@@ -41,7 +41,8 @@ void signals_read(Signals *signals) {
             signals->flush_requested = true;
         } else {
             signals->stop_signal = (int)arrived[i].ssi_signo;
-            signals->from_terminal = arrived[i].ssi_code == SI_KERNEL;
+            signals->from_terminal =
+                arrived[i].ssi_signo == SIGINT && arrived[i].ssi_code == SI_KERNEL;
         }
     }
 }

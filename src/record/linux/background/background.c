@@ -104,9 +104,8 @@ static Error *start(Store *store, const char *name, const RecordOptions *options
     TRY(describe(&entry, name, options));
     store_lock(store);
     TRY(make_way(store, name, observer));
-    Error *error = store_create(store, &entry);
-    if (!error)
-        error = daemon_start(store, &entry, options, observer);
+    TRY(store_create(store, &entry));
+    Error *error = daemon_start(store, &entry, options, observer);
     if (error)
         store_remove(store, name);
     return error;
@@ -162,7 +161,7 @@ static Error *ask(const Store *store, BackgroundEntry *entry, int signal_number,
 static Error *save(Store *store, const char *name, const char *path) {
     BackgroundEntry entry;
     TRY(open_entry(store, name, &entry));
-    store_touch(store, name, STORED_FLUSH);
+    store_put(store, name, STORED_FLUSH, "");
     TRY(ask(store, &entry, SIGUSR1, STORED_FLUSH, false));
     return recording_file_export(store_path(store, name, STORED_DATA).text, path,
                                  entry.state == BACKGROUND_RUNNING);
@@ -180,6 +179,8 @@ static Error *stop(Store *store, const char *name, const char *path) {
     TRY(open_entry(store, name, &entry));
     if (path)
         TRY(check_writable(path));
+    if (entry.state != BACKGROUND_RUNNING && entry.pid) // it only waits for its command
+        kill((pid_t)entry.pid, SIGTERM);
     TRY(ask(store, &entry, SIGTERM, STORED_FINISHED, true));
     if (path)
         TRY(recording_file_export(store_path(store, name, STORED_DATA).text, path, false));

@@ -50,14 +50,16 @@ static void on_flushed(void *context) {
 }
 
 static void on_failed(void *context, const Error *error) {
-    send_message(context, error->kind == ERROR_USAGE ? MESSAGE_WRONG_USAGE : MESSAGE_FAILED,
+    const Daemon *daemon = context;
+    store_put(daemon->store, daemon->entry->name, STORED_FAILURE, error->message);
+    send_message(daemon, error->kind == ERROR_USAGE ? MESSAGE_WRONG_USAGE : MESSAGE_FAILED,
                  error->message);
 }
 
 static void on_finished(void *context, const RecordSummary *summary) {
     const Daemon *daemon = context;
     const BackgroundEntry *entry = daemon->entry;
-    store_touch(daemon->store, entry->name, STORED_FINISHED);
+    store_put(daemon->store, entry->name, STORED_FINISHED, "");
     // Nobody is there to fetch a recording that ends by itself.
     if (!summary->was_interrupted && *entry->output)
         error_destroy(recording_file_export(

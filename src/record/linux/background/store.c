@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/linux/descriptor.h"
+#include "base/output_file.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -13,7 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define STORED_ABOUT "about" // the name as typed, the target and the output, each ending in a zero
+#define STORED_ABOUT                                                                               \
+    "about.everprof" // the name as typed, the target and the output, each ending in a zero
 
 enum {
     LONGEST_NAME = 80
@@ -80,8 +83,12 @@ static Error *write_about(const Store *store, const BackgroundEntry *entry) {
 
 Error *store_create(const Store *store, const BackgroundEntry *entry) {
     StoredPath path = store_path(store, entry->name, "");
-    return mkdir(path.text, 0700) == 0 ? write_about(store, entry)
-                                       : error_system(errno, "cannot create %s", path.text);
+    if (mkdir(path.text, 0700) != 0)
+        return error_system(errno, "cannot create %s", path.text);
+    Error *error = write_about(store, entry);
+    if (error)
+        store_remove(store, entry->name);
+    return error;
 }
 
 // The kernel knows who holds the lock, so a pid that was used again cannot deceive us.
@@ -96,19 +103,23 @@ static bool find_recorder(const Store *store, const char *name, uint32_t *pid) {
 }
 
 bool store_read(const Store *store, const char *name, BackgroundEntry *entry) {
-    if (!file_is_directory(store_path(store, name, "").text))
-        return false;
     Buffer about = {0};
-    file_read_whole(store_path(store, name, STORED_ABOUT).text, &about);
+    if (!file_read_whole(store_path(store, name, STORED_ABOUT).text, &about)) {
+        buffer_deinit(&about); // any other directory is not ours
+        return false;
+    }
     Cursor cursor = cursor_over(buffer_bytes(&about));
     const char *typed = cursor_string(&cursor);
     snprintf(entry->name, sizeof entry->name, "%.*s", LONGEST_NAME,
              strcasecmp(typed, name) == 0 ? typed : name);
     snprintf(entry->target, sizeof entry->target, "%s", cursor_string(&cursor));
     snprintf(entry->output, sizeof entry->output, "%s", cursor_string(&cursor));
+    bool has_failed = file_read_whole(store_path(store, name, STORED_FAILURE).text, &about);
+    snprintf(entry->failure, sizeof entry->failure, "%s", has_failed ? buffer_text(&about) : "");
     buffer_deinit(&about);
 
-    if (find_recorder(store, name, &entry->pid))
+    // After a failure it may live on, waiting for its command.
+    if (find_recorder(store, name, &entry->pid) && !has_failed)
         entry->state = BACKGROUND_RUNNING;
     else
         entry->state = access(store_path(store, name, STORED_FINISHED).text, F_OK) == 0
@@ -146,16 +157,25 @@ Error *store_rename(const Store *store, BackgroundEntry *entry, const char *name
 void store_remove(const Store *store, const char *name) {
     StoredPath path = store_path(store, name, "");
     DIR *directory = opendir(path.text);
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        unlinkat(dirfd(directory), entry->d_name, 0);
+    static const char *const OURS[] = {STORED_ABOUT,   STORED_DATA,  STORED_LOCK, STORED_FINISHED,
+                                       STORED_FAILURE, STORED_FLUSH, STORED_LOG};
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        bool is_ours = text_starts_with(entry->d_name, OUTPUT_FILE_TEMPORARY);
+        for (size_t i = 0; i < COUNT_OF(OURS); i++)
+            is_ours |= strcmp(entry->d_name, OURS[i]) == 0;
+        if (is_ours)
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    }
     if (directory)
         closedir(directory);
     rmdir(path.text);
 }
 
-bool store_touch(const Store *store, const char *name, const char *file) {
+void store_put(const Store *store, const char *name, const char *file, const char *text) {
     int descriptor = open(store_path(store, name, file).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return descriptor >= 0 && close(descriptor) == 0;
+    if (descriptor >= 0) // on a full disk, that the file exists has to do
+        dprintf(descriptor, "%s", text);
+    descriptor_close(&descriptor);
 }
 
 bool store_claim(const Store *store, const char *name) {

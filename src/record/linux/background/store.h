@@ -8,6 +8,7 @@
 #define STORED_DATA "data.evp"
 #define STORED_LOCK "lock"         // held by the recorder for as long as it lives
 #define STORED_FINISHED "finished" // it ended in order
+#define STORED_FAILURE "failure"   // why it stopped recording
 #define STORED_FLUSH "flush"       // exists while a save waits for the recorder
 #define STORED_LOG "log"           // the output of a command
 
@@ -37,7 +38,6 @@ Error *store_list(const Store *store, BackgroundList *list);
 Error *store_rename(const Store *store, BackgroundEntry *entry, const char *name);
 void store_remove(const Store *store, const char *name);
 
-// Creates an empty file.
-bool store_touch(const Store *store, const char *name, const char *file);
+void store_put(const Store *store, const char *name, const char *file, const char *text);
 // For the recorder. The lock ends with the process.
 bool store_claim(const Store *store, const char *name);

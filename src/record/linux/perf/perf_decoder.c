@@ -3,44 +3,53 @@
 #include "record/linux/host.h"
 
 #include <asm/perf_regs.h>
+#include <stdlib.h>
 #include <sys/sysmacros.h>
 
 enum {
     MOST_KERNEL_FRAMES = 512
 };
 
-typedef struct {
-    uint32_t tid, cpu;
-    uint64_t event;
-} FirstEvent;
+typedef VECTOR(uint64_t) FirstEvents; // of one thread, by CPU
 
-bool perf_decoder_init(PerfDecoder *decoder, EventSink sink) {
+void perf_decoder_init(PerfDecoder *decoder, EventSink sink) {
     *decoder = (PerfDecoder){.weight_scale = 1};
     process_watch_init(&decoder->watch, sink);
-    return table_init(&decoder->first_events, sizeof(FirstEvent), offsetof(FirstEvent, event));
 }
 
 void perf_decoder_deinit(PerfDecoder *decoder) {
     process_watch_deinit(&decoder->watch);
-    table_deinit(&decoder->first_events);
+    perf_decoder_forget_events(decoder);
 }
 
-static uint64_t *first_event(PerfDecoder *decoder, uint32_t tid, uint32_t cpu) {
-    uint32_t id = table_intern(&decoder->first_events, &(FirstEvent){tid, cpu, 0});
-    return &((FirstEvent *)table_row(&decoder->first_events, id))->event;
+static void first_events_destroy(FirstEvents *events) {
+    if (events)
+        free(events->items);
+    free(events);
+}
+
+void perf_decoder_forget_events(PerfDecoder *decoder) {
+    size_t position = 0;
+    for (FirstEvents *events; (events = map_next(&decoder->first_events, &position));)
+        first_events_destroy(events);
+    map_deinit(&decoder->first_events);
 }
 
 // A thread that has two events on a CPU is sampled by whichever fired first.
 static bool is_duplicate(PerfDecoder *decoder, uint32_t tid, uint32_t cpu, uint64_t event) {
-    uint64_t *first = first_event(decoder, tid, cpu);
-    if (*first == 0)
-        *first = event;
-    return *first != event;
-}
-
-void perf_decoder_forget_events(PerfDecoder *decoder) {
-    for (uint32_t id = 1; id < decoder->first_events.count; id++)
-        ((FirstEvent *)table_row(&decoder->first_events, id))->event = 0;
+    FirstEvents *events = map_get(&decoder->first_events, tid);
+    if (!events) {
+        events = calloc(1, sizeof *events);
+        if (!events || !map_put(&decoder->first_events, tid, events)) {
+            free(events);
+            return false;
+        }
+    }
+    if (!VECTOR_EXTEND(events, (size_t)cpu + 1))
+        return false;
+    if (events->items[cpu] == 0)
+        events->items[cpu] = event;
+    return events->items[cpu] != event;
 }
 
 static size_t read_kernel_frames(Cursor *cursor, uint64_t *frames) {
@@ -133,6 +142,7 @@ static Error *handle_task(PerfDecoder *decoder, Cursor *cursor, uint32_t type, u
     TaskId parent = {.pid = cursor_u32(cursor)};
     task.tid = cursor_u32(cursor);
     parent.tid = cursor_u32(cursor);
+    first_events_destroy(map_remove(&decoder->first_events, task.tid));
     return type == PERF_RECORD_FORK ? process_watch_fork(&decoder->watch, time, task, parent)
                                     : process_watch_exit(&decoder->watch, time, task);
 }

@@ -1,7 +1,6 @@
 // Turns the kernel's records into events.
 #pragma once
 
-#include "base/table.h"
 #include "record/linux/perf/perf_channels.h"
 #include "record/linux/process_watch.h"
 
@@ -15,11 +14,10 @@ typedef struct {
 
     uint64_t samples, throttlings;
     uint64_t lost[CHANNEL_COUNT]; // records
-    Table first_events;           // for dropping duplicates
+    Map first_events;             // by tid, for dropping duplicates
 } PerfDecoder;
 
-// False when memory runs out; call the deinit anyway.
-bool perf_decoder_init(PerfDecoder *decoder, EventSink sink);
+void perf_decoder_init(PerfDecoder *decoder, EventSink sink);
 void perf_decoder_deinit(PerfDecoder *decoder);
 
 // Of the timing channel it takes only the losses.

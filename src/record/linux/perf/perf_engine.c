@@ -113,8 +113,7 @@ static Error *open_events(PerfEngine *self) {
 
 static Error *set_up(PerfEngine *self, SampleTrigger trigger) {
     PerfRig *rig = &self->rig;
-    if (!perf_decoder_init(&rig->decoder, rig->setup->sink))
-        return error_no_memory();
+    perf_decoder_init(&rig->decoder, rig->setup->sink);
     TRY(perf_trigger_choose(&self->trigger, trigger, rig->setup, &rig->support));
     self->engine.name = self->trigger.engine_name;
     rig->decoder.source = &self->trigger.source;
@@ -272,6 +271,7 @@ static Error *stop(Engine *engine, uint64_t *cpu_time) {
     *cpu_time = cpu_time_given(self, scheduled);
     TRY(drain(self));
 
+    TRY(perf_waits_report(&self->waits));
     PerfReading sampler = perf_group_read(&self->groups[GROUP_SAMPLER]);
     TRY(perf_losses_report(&self->rig,
                            sampler.lost + perf_group_read(&self->groups[GROUP_STANDBY]).lost));

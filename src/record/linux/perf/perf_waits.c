@@ -29,7 +29,8 @@ static int add_wakeups(PerfWaits *waits) {
     if (waits->wakeup_number < 0 || !waits->woken_offset)
         return EACCES;
 
-    // The kernel tells a thread's own events of its wakeup, but not those of its cgroup.
+    // A wakeup happens in the waker. Older kernels also tell the woken thread's own events, but
+    // none tells those of its cgroup.
     PerfGroup *group = &waits->groups[WAITS_WAKEUPS];
     PerfAttributes attributes = perf_rig_tracepoint(waits->wakeup_number);
     if (rig->setup->target->kind != TARGET_CGROUP)
@@ -143,6 +144,22 @@ void perf_waits_stop(const PerfWaits *waits) {
         perf_group_enable(&waits->groups[which], false);
 }
 
+Error *perf_waits_report(const PerfWaits *waits) {
+    enum {
+        LAST_BLOCKS = 3
+    }; // some never end
+    if (!waits->rig || waits->refusals[WAITS_WAKEUPS] ||
+        target_is_wide(waits->rig->setup->target) ||
+        waits->blocks <= waits->wakeups + waits->wakeups / 4 + LAST_BLOCKS)
+        return NULL;
+    return event_emit_note(waits->rig->setup->sink, "off_cpu_wakeups_missing",
+                           "Of %" PRIu64 " blocks, only %" PRIu64
+                           " had a wakeup that could be seen, so some waits for a CPU count as "
+                           "blocked. Newer kernels show only wakeups that happen while the target "
+                           "runs; --cgroup and -a see all.",
+                           waits->blocks, waits->wakeups);
+}
+
 static Error *handle_switch(PerfWaits *waits, uint32_t cpu, uint64_t time, Bytes record,
                             uint16_t flags) {
     Cursor cursor = cursor_over(record);
@@ -153,6 +170,7 @@ static Error *handle_switch(PerfWaits *waits, uint32_t cpu, uint64_t time, Bytes
         return NULL;
     if (flags & PERF_RECORD_MISC_SWITCH_OUT)
         change.state = flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_READY : STATE_BLOCKED;
+    waits->blocks += change.state == STATE_BLOCKED;
     return change_state(waits, time, change,
                         change.state == STATE_BLOCKED && waits->refusals[WAITS_STOPS]);
 }
@@ -166,6 +184,7 @@ Error *perf_waits_handle(PerfWaits *waits, uint32_t cpu, uint64_t time, Bytes re
     Cursor fields = perf_rig_tracepoint_fields(record, &waker);
     if (!waits->rig || type != PERF_RECORD_SAMPLE || cursor_u16(&fields) != waits->wakeup_number)
         return NULL;
+    waits->wakeups++;
     cursor_seek(&fields, waits->woken_offset);
     SwitchEvent change = {.tid = cursor_u32(&fields), .state = STATE_READY, .is_wakeup = true};
     return event_emit(waits->rig->setup->sink,

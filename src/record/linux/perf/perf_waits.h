@@ -18,6 +18,7 @@ typedef struct {
     int refusals[WAITS_GROUP_COUNT]; // errnos
     int wakeup_number;
     uint32_t woken_offset;
+    uint64_t blocks, wakeups;
 
     Map stackless; // by tid: blocked threads whose stacks must be read from /proc
     NumberList due;
@@ -32,6 +33,8 @@ void perf_waits_deinit(PerfWaits *waits);
 // that are blocked already.
 Error *perf_waits_start(PerfWaits *waits);
 void perf_waits_stop(const PerfWaits *waits);
+// After the last records: notes if the kernel kept wakeups from us.
+Error *perf_waits_report(const PerfWaits *waits);
 
 // Takes the records of the timing channel that are its own.
 Error *perf_waits_handle(PerfWaits *waits, uint32_t cpu, uint64_t time, Bytes record);

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -232,32 +233,28 @@ static Error *visit_all(PtraceEngine *self, uint64_t now) {
 }
 
 // Fills in the sample from a stopped thread. Its weight stays 0 if there is nothing to record.
-static Error *copy_thread(PtraceEngine *self, TracedThread *thread, Registers *registers,
-                          Event *event) {
+static void copy_thread(PtraceEngine *self, TracedThread *thread, ThreadStatus *status,
+                        Registers *registers, SampleEvent *sample) {
     bool has_run;
-    ThreadStatus status;
     // A thread that only waited for a CPU is not sampled; what little it used is carried over.
     if (!update_usage(self, thread, &has_run) ||
         thread->usage.cpu_time < thread->sampled_up_to + self->interval / 2 ||
-        !thread_probe_status(&thread->probe, &status))
-        return NULL;
-    TRY(refresh(self, thread, &status, event->time));
-    SampleEvent *sample = &event->sample;
-    sample->cpu = status.cpu;
+        !thread_probe_status(&thread->probe, status))
+        return;
+    sample->cpu = status->cpu;
     sample->weight = thread->usage.cpu_time - thread->sampled_up_to;
     thread->sampled_up_to = thread->usage.cpu_time;
     if (!host_read_registers((pid_t)thread->id.tid, registers))
-        return NULL;
+        return;
 
     uint64_t stack_pointer = registers->values[registers->architecture->stack_pointer];
     size_t size = thread->id.tid == thread->id.pid ? MAIN_STACK_COPY : THREAD_STACK_COPY;
-    if (status.main_stack - stack_pointer < size)
-        size = status.main_stack - stack_pointer + sizeof(uint64_t);
+    if (status->main_stack - stack_pointer < size)
+        size = status->main_stack - stack_pointer + sizeof(uint64_t);
     thread_stop_read((pid_t)thread->id.tid, stack_pointer, size, &self->stack);
     sample->registers = registers;
     sample->stack = buffer_bytes(&self->stack);
     sample->stack_is_cut = self->stack.size == size;
-    return NULL;
 }
 
 static Error *take_sample(PtraceEngine *self, TracedThread *thread, int wait_status) {
@@ -267,10 +264,29 @@ static Error *take_sample(PtraceEngine *self, TracedThread *thread, int wait_sta
         .time = clock_monotonic(),
         .sample = {.source = &CPU_TIME_SOURCE, .pid = thread->id.pid, .tid = thread->id.tid},
     };
-    Error *error = copy_thread(self, thread, &registers, &event);
+    ThreadStatus status;
+    copy_thread(self, thread, &status, &registers, &event.sample);
+    // All that could take long comes after this.
     thread_stop_release((pid_t)thread->id.tid, wait_status);
     thread->released_at = clock_monotonic();
-    return error || event.sample.weight == 0 ? error : event_emit(self->setup->sink, &event);
+    if (event.sample.weight == 0)
+        return NULL;
+    TRY(refresh(self, thread, &status, event.time));
+    return event_emit(self->setup->sink, &event);
+}
+
+// Were we suspended with a thread attached, that thread would stay stopped as well.
+static void allow_suspension(bool allow) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigaddset(&signals, SIGTTOU);
+    pthread_sigmask(allow ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
+}
+
+static bool suspension_is_waiting(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTSTP) == 1;
 }
 
 static Error *handle_stops(PtraceEngine *self) {
@@ -294,10 +310,14 @@ static Error *handle_stops(PtraceEngine *self) {
 static Error *collect(Engine *engine) {
     PtraceEngine *self = (PtraceEngine *)engine;
     TRY(handle_stops(self));
+    if (self->attached == 0)
+        allow_suspension(true);
     uint64_t expirations;
     uint64_t now = clock_monotonic();
-    if (read(engine->descriptor, &expirations, sizeof expirations) < 0 || now < self->next_round)
+    if (read(engine->descriptor, &expirations, sizeof expirations) < 0 || now < self->next_round ||
+        suspension_is_waiting())
         return NULL;
+    allow_suspension(false);
     uint64_t began = clock_thread_cpu();
     TRY(visit_all(self, now));
     self->next_round = now + (clock_thread_cpu() - began) * ROUND_COST_FACTOR;
@@ -352,6 +372,7 @@ static Error *stop(Engine *engine, uint64_t *cpu_time) {
         error = error_first(error, handle_stops(self));
         usleep(100);
     }
+    allow_suspension(true);
     // The command's own total includes the processes that came and went between two looks.
     *cpu_time = MAX_OF(self->cpu_time, child_cpu_time(&self->setup->target->child));
     // A thread that is just ending refuses too.
