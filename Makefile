@@ -63,8 +63,8 @@ fuzz:
 
 lint:
 	@scripts/setup.sh lint
-	@$(MAKE) all
-	@PYTHON=$(PYTHON) scripts/lint.sh $(BUILD)
+	@cmake -S . -B $(BUILD)/lint >/dev/null
+	@PYTHON=$(PYTHON) scripts/lint.sh $(BUILD)/lint
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i

@@ -9,8 +9,8 @@ demo="xz-utils"
 test="python3 python3-pytest libcmocka-dev g++ clang lld llvm binutils dwz xz-utils sqlite3
       libc6-dbg linux-perf util-linux mount crun podman busybox-static curl"
 guest="python3 python3-pytest qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross cpio"
-bench="python3 g++ xz-utils sqlite3 linux-perf util-linux"
-lint="git clang-format clang-tidy shellcheck black flake8 mypy libcmocka-dev"
+bench="python3 g++ xz-utils sqlite3 linux-perf util-linux unzip"
+lint="git clang-format clang-tidy shellcheck black flake8 mypy libcmocka-dev libc6-dev-arm64-cross"
 fuzz="python3 python3-pytest clang lld libclang-rt-dev"
 
 wanted=$build
