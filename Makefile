@@ -68,7 +68,7 @@ lint:
 
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
-	black --quiet --line-length 100 --skip-magic-trailing-comma bench scripts tests
+	black --quiet --line-length 100 --skip-magic-trailing-comma bench fuzz scripts tests
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

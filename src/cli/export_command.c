@@ -1,18 +1,29 @@
 #include "base/file.h"
 #include "base/output_file.h"
+#include "base/terminal.h"
 #include "cli/reading.h"
+#include "output/evp_export.h"
 #include "output/folded.h"
 
-static const char *const FORMATS[] = {"folded", NULL};
+static const char *const FORMATS[] = {"folded", "evp", NULL};
 
-static Error *write_export(const Reading *reading, const char *path) {
+static Error *write_to(FILE *stream, Reading *reading, bool as_evp) {
+    if (!as_evp)
+        return folded_write(stream, &reading->selection);
+    if (terminal_of(stream).interactive)
+        return error_usage("an .evp file is not text; name it with -o");
+    TRY(selection_keep_only(reading->profile, reading->filter));
+    return evp_export(stream, reading->profile);
+}
+
+static Error *write_export(Reading *reading, bool as_evp, const char *path) {
     if (!path || strcmp(path, "-") == 0)
-        return folded_write(stdout, &reading->selection);
+        return write_to(stdout, reading, as_evp);
     if (file_is_same(path, reading->path))
         return error_create("will not write over %s, which is the input", path);
     OutputFile *output;
-    TRY(output_file_create(path, false, &output));
-    Error *error = folded_write(output_file_stream(output), &reading->selection);
+    TRY(output_file_create(path, as_evp, &output));
+    Error *error = write_to(output_file_stream(output), reading, as_evp);
     if (!error)
         error = output_file_commit(output);
     output_file_destroy(output);
@@ -25,18 +36,21 @@ static Error *run(const Arguments *arguments, int *exit_status) {
     if (!format)
         return error_usage("export needs --format, such as '--format folded'");
     TRY(arguments_check_choice("format", format, FORMATS));
+    bool as_evp = strcmp(format, "evp") == 0;
     Reading reading;
-    Error *error = reading_init(&reading, arguments, false);
-    if (!error)
-        error = write_export(&reading, arguments_value(arguments, "output"));
-    if (!error)
-        reading_warn(&reading);
+    Error *error = reading_init(&reading, arguments, as_evp);
+    if (!error) {
+        reading_warn(&reading); // first, since writing may use up the samples
+        error = write_export(&reading, as_evp, arguments_value(arguments, "output"));
+    }
     reading_deinit(&reading);
     return error;
 }
 
 static const Option OPTIONS[] = {
-    {"format", 'f', "FORMAT", "folded: one line a stack, as flame graph tools read them."},
+    {"format", 'f', "FORMAT",
+     "folded: one line a stack, as flame graph tools read them. evp: a small file that holds its "
+     "own names."},
     {"output", 'o', "FILE", "Write here, not to standard output."},
     {0},
 };

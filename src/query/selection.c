@@ -35,7 +35,8 @@ static bool context_passes(const Selection *selection, const Filter *filter, uin
     const ContextRow *context = profile_context(profile, id);
     const ThreadRow *thread = profile_thread(profile, context->thread);
     const ProcessRow *process = profile_process(profile, thread->process);
-    if (!selection->source && profile_is_interrupt(profile, context->source))
+    if (!selection->source && !filter->with_interrupts &&
+        profile_is_interrupt(profile, context->source))
         return false;
     if (selection->source && profile_source(profile, context->source)->name !=
                                  profile_source(profile, selection->source)->name)
@@ -113,7 +114,8 @@ static bool match_stacks(const Profile *profile, const Filter *filter, uint8_t *
 typedef struct {
     bool *context_passes;
     uint8_t *stack_matches;
-    uint32_t *last_row; // by stack: most stacks recur in the same context
+    uint32_t *last_row;  // by stack: most stacks recur in the same context
+    SampleColumns *kept; // unless NULL, takes the samples that pass; it may share their memory
 } Lookups;
 
 // False if the sample is outside the filter's time. A wait starts at its time and may last for
@@ -142,6 +144,14 @@ static void add_samples(Selection *selection, const Filter *filter, const Lookup
             ((filter->from || filter->to) &&
              !trim_to_time(filter, samples->time[i] - profile->start_time, is_wait, &weight)))
             continue;
+        SampleColumns *kept = lookups->kept;
+        if (kept) {
+            uint64_t earliest = is_wait ? profile->start_time + filter->from : 0;
+            kept->time[kept->count] = MAX_OF(samples->time[i], earliest);
+            kept->weight[kept->count] = weight;
+            kept->stack[kept->count] = key.stack;
+            kept->context[kept->count++] = key.context;
+        }
         uint32_t *last = &lookups->last_row[key.stack];
         if (((SelectedStack *)table_row(&selection->stacks, *last))->context != key.context)
             *last = table_intern(&selection->stacks, &key);
@@ -154,7 +164,8 @@ static void add_samples(Selection *selection, const Filter *filter, const Lookup
     }
 }
 
-Error *selection_init(Selection *selection, const Profile *profile, const Filter *filter) {
+static Error *select_samples(Selection *selection, const Profile *profile, const Filter *filter,
+                             SampleColumns *kept) {
     *selection = (Selection){.profile = profile};
     TRY(choose_source(selection, filter));
     uint32_t contexts = profile_count(profile, TABLE_CONTEXTS);
@@ -163,6 +174,7 @@ Error *selection_init(Selection *selection, const Profile *profile, const Filter
         .context_passes = calloc(contexts, sizeof *lookups.context_passes),
         .stack_matches = calloc(stacks, sizeof *lookups.stack_matches),
         .last_row = calloc(stacks, sizeof *lookups.last_row),
+        .kept = kept,
     };
     bool ready =
         lookups.context_passes && lookups.stack_matches && lookups.last_row &&
@@ -180,6 +192,21 @@ Error *selection_init(Selection *selection, const Profile *profile, const Filter
     return ready && !selection->stacks.failed ? NULL : error_no_memory();
 }
 
+Error *selection_init(Selection *selection, const Profile *profile, const Filter *filter) {
+    return select_samples(selection, profile, filter, NULL);
+}
+
 void selection_deinit(Selection *selection) {
     table_deinit(&selection->stacks);
+}
+
+Error *selection_keep_only(Profile *profile, Filter filter) {
+    filter.all_events = filter.with_interrupts = true;
+    SampleColumns kept = profile->samples;
+    kept.count = 0;
+    Selection selection;
+    Error *error = select_samples(&selection, profile, &filter, &kept);
+    selection_deinit(&selection);
+    profile->samples = kept;
+    return error;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *thread;    // its name or tid
     const char *container; // its name, or the start of its id
     const char *event;     // by default the first
+    bool with_interrupts;  // as part of all events
     bool all_events;       // unless `event` is given
     uint64_t from, to;     // since the start of the recording; `to` is 0 for no end
     const Pattern *focus;  // keep the stacks with such a function
@@ -38,6 +39,9 @@ typedef struct {
 // Call the deinit on failure too.
 Error *selection_init(Selection *selection, const Profile *profile, const Filter *filter);
 void selection_deinit(Selection *selection);
+
+// Removes the samples that do not pass. Those of all events stay, unless the filter names one.
+Error *selection_keep_only(Profile *profile, Filter filter);
 
 static inline void cost_add(Cost *sum, Cost cost) {
     sum->samples += cost.samples;

@@ -224,3 +224,13 @@ def test_every_command_has_help_with_examples(everprof):
 )
 def test_wrong_usage(everprof, arguments, words):
     assert words in everprof.run(*arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "filters", [[], ["--process", "split", "--from", 0.05, "--focus", "heavy"]]
+)
+def test_an_evp_export_reports_the_same(everprof, profile, filters):
+    everprof.run("export", "--format", "evp", "-o", "copy.evp", *filters)
+    keys = ("--tree", "--by", "thread,module,function,line")
+    assert everprof.profile("copy.evp").report(*keys) == profile.report(*keys, *filters)
+    assert not everprof.profile("copy.evp").info()["truncated"]
