@@ -114,6 +114,8 @@ class Everprof:
 
     def run(self, *arguments, status=0, under=(), **options):
         """Checks the exit status, unless `status` is None."""
+        if "perf+ptrace" in under:  # the leak check itself uses ptrace
+            self.env["ASAN_OPTIONS"] += ":detect_leaks=0"
         done = subprocess.run(
             words(*under, self.path, *arguments),
             cwd=self.work,

@@ -7,7 +7,7 @@
 typedef struct {
     // The engine sets these.
     ProcessWatch watch;
-    const SampleSource *source, *wait_source;
+    const SampleSource *source;
     uint64_t sample_type, register_mask;
     double weight_scale; // what one unit of a sample's period weighs
     bool drop_duplicates;

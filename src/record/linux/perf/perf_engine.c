@@ -117,8 +117,7 @@ static Error *set_up(PerfEngine *self, SampleTrigger trigger) {
     TRY(perf_trigger_choose(&self->trigger, trigger, rig->setup, &rig->support));
     self->engine.name = self->trigger.engine_name;
     rig->decoder.source = &self->trigger.source;
-    rig->decoder.wait_source =
-        self->trigger.source.unit == UNIT_NANOSECONDS ? &self->trigger.source : &CPU_TIME_SOURCE;
+
     rig->decoder.weight_scale = self->trigger.starvation.nanoseconds_per_cycle;
     TRY(open_rings(self));
     TRY(open_events(self));

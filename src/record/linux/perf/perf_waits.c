@@ -79,7 +79,7 @@ static Error *change_state(PerfWaits *waits, uint64_t time, SwitchEvent change, 
         }
         *thread = (Stackless){{change.pid, change.tid}, time};
     }
-    change.source = decoder->wait_source;
+    change.source = &CPU_TIME_SOURCE; // a wait may be written after the engine has gone
     TRY(process_watch_meet(&decoder->watch, change.pid, change.tid));
     return event_emit(decoder->watch.sink,
                       &(Event){.kind = EVENT_SWITCH, .time = time, .change = change});
