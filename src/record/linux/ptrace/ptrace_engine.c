@@ -264,7 +264,7 @@ static Error *take_sample(PtraceEngine *self, TracedThread *thread, int wait_sta
         .time = clock_monotonic(),
         .sample = {.source = &CPU_TIME_SOURCE, .pid = thread->id.pid, .tid = thread->id.tid},
     };
-    ThreadStatus status;
+    ThreadStatus status = {0};
     copy_thread(self, thread, &status, &registers, &event.sample);
     // All that could take long comes after this.
     thread_stop_release((pid_t)thread->id.tid, wait_status);
