@@ -34,7 +34,7 @@ static void start_line(const Json *json) {
 }
 
 static void begin_value(Json *json, const char *key) {
-    bool own_line = json->depth > 0 && json->depth <= DEEPEST_WITH_LINES;
+    bool own_line = !json->is_one_line && json->depth > 0 && json->depth <= DEEPEST_WITH_LINES;
     if (json->needs_comma)
         fputs(own_line ? "," : ", ", json->stream);
     if (own_line)
@@ -54,7 +54,7 @@ static void begin_container(Json *json, const char *key, char bracket) {
 }
 
 static void end_container(Json *json, char bracket) {
-    if (json->depth-- <= DEEPEST_WITH_LINES && json->needs_comma)
+    if (json->depth-- <= DEEPEST_WITH_LINES && json->needs_comma && !json->is_one_line)
         start_line(json);
     fputc(bracket, json->stream);
     json->needs_comma = true;
@@ -89,6 +89,11 @@ void json_text(Json *json, const char *key, const char *text) {
 void json_unsigned(Json *json, const char *key, uint64_t value) {
     begin_value(json, key);
     fprintf(json->stream, "%" PRIu64, value);
+}
+
+void json_signed(Json *json, const char *key, int64_t value) {
+    begin_value(json, key);
+    fprintf(json->stream, "%" PRId64, value);
 }
 
 void json_number(Json *json, const char *key, double value) {

@@ -10,6 +10,7 @@ typedef struct {
     FILE *stream;
     unsigned depth;
     bool needs_comma;
+    bool is_one_line;
 } Json;
 
 void json_begin_object(Json *json, const char *key);
@@ -20,5 +21,6 @@ void json_end_array(Json *json);
 // NULL is written as null. Invalid UTF-8 becomes U+FFFD, and nothing can steer a terminal.
 void json_text(Json *json, const char *key, const char *text);
 void json_unsigned(Json *json, const char *key, uint64_t value);
+void json_signed(Json *json, const char *key, int64_t value);
 void json_number(Json *json, const char *key, double value);
 void json_bool(Json *json, const char *key, bool value);

@@ -200,6 +200,10 @@ static Error *see_buffer(EtlSurvey *survey, const EtlBuffer *buffer, Buffer *scr
     Cursor cursor = cursor_over(buffer_bytes(records));
     for (EtlRecord record; etl_record_next(&cursor, &record);) {
         survey->counts.records++;
+        if (survey->walker.see) {
+            TRY(survey->walker.see(survey->walker.context, &record, buffer->cpu));
+            continue;
+        }
         if (record.kind == ETL_OPAQUE) {
             survey->counts.opaque++;
             continue;
@@ -297,6 +301,17 @@ Error *etl_survey_create(const File *file, EtlSurvey **survey) {
         etl_survey_destroy(created);
     else
         *survey = created;
+    return error;
+}
+
+Error *etl_survey_walk(const EtlFile *file, EtlWalker walker) {
+    EtlSurvey survey = {.file = *file, .walker = walker};
+    Buffer scratch = {0};
+    Buffer records = {0};
+    Error *error = see_buffers(&survey, &scratch, &records);
+    buffer_deinit(&scratch);
+    buffer_deinit(&records);
+    free(survey.spans.items);
     return error;
 }
 

@@ -38,7 +38,13 @@ typedef struct {
 } EtlCounts;
 
 typedef struct {
+    Error *(*see)(void *context, const EtlRecord *record, uint32_t cpu);
+    void *context;
+} EtlWalker;
+
+typedef struct {
     EtlFile file;
+    EtlWalker walker;      // if it is set, it takes the records in place of the survey
     VECTOR(EtlSpan) spans; // by first time
     EtlObjects objects;
     EtlKeys keys;
@@ -53,6 +59,9 @@ typedef struct {
 
 Error *etl_survey_create(const File *file, EtlSurvey **survey);
 void etl_survey_destroy(EtlSurvey *survey);
+
+// Shows every record that a survey counts, in file order.
+Error *etl_survey_walk(const EtlFile *file, EtlWalker walker);
 
 // True for the records that the second pass reads, except batches of switches.
 bool etl_is_replayed(const EtlRecord *record);

@@ -169,20 +169,34 @@ static Error *import(NettraceReader *reader, const File *file) {
     return note_losses(reader);
 }
 
+static void reader_deinit(NettraceReader *reader) {
+    Map *maps[] = {&reader->kinds,          &reader->threads,         &reader->stacks,
+                   &reader->label_versions, &reader->distinct_stacks, &reader->mapped_paths,
+                   &reader->named_processes};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_deinit(maps[i]);
+    arena_deinit(&reader->storage);
+    buffer_deinit(&reader->text);
+    clr_code_destroy(reader->code);
+    free(reader->samples.items);
+}
+
 Error *nettrace_import(const File *file, NettraceScope scope, EventSink sink, uint64_t *records,
                        bool *truncated) {
     NettraceReader reader = {.sink = sink, .scope = scope};
     Error *error = import(&reader, file);
     *records = reader.records;
     *truncated = reader.is_damaged;
-    Map *maps[] = {&reader.kinds,          &reader.threads,         &reader.stacks,
-                   &reader.label_versions, &reader.distinct_stacks, &reader.mapped_paths,
-                   &reader.named_processes};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_deinit(maps[i]);
-    arena_deinit(&reader.storage);
-    buffer_deinit(&reader.text);
-    clr_code_destroy(reader.code);
-    free(reader.samples.items);
+    reader_deinit(&reader);
+    return error;
+}
+
+Error *nettrace_records_read(const File *file, RecordSink sink, bool *truncated) {
+    NettraceReader reader = {.record_sink = sink, .scope = NETTRACE_CODE_ONLY};
+    Error *error = nettrace_read_blocks(&reader, file);
+    *truncated = reader.is_damaged;
+    if (!error && reader.text.failed)
+        error = error_no_memory();
+    reader_deinit(&reader);
     return error;
 }

@@ -31,6 +31,7 @@ typedef struct {
     NettraceMeaning meaning;
     ClrProvider provider;
     uint32_t id, version;
+    const char *provider_name, *name; // only for a record sink
     NettraceField fields[NETTRACE_MOST_FIELDS];
     size_t field_count;
 } NettraceKind;
@@ -68,6 +69,7 @@ typedef struct {
 
 typedef struct {
     EventSink sink;
+    RecordSink record_sink; // if it is set, it takes the events in place of the importer
     NettraceScope scope;
     uint32_t version, pointer_size, pid;
     uint64_t frequency, start_time, last_time, nominal_interval;
@@ -103,6 +105,9 @@ Error *nettrace_read_kinds(NettraceReader *reader, Cursor *block);
 Error *nettrace_read_old_kind(NettraceReader *reader, Cursor payload);
 // NULL when memory runs out.
 NettraceThread *nettrace_thread(NettraceReader *reader, uint64_t id);
+
+// nettrace_records.c
+Error *nettrace_give_record(NettraceReader *reader, const NettraceEvent *event, uint32_t cpu);
 
 // nettrace_events.c
 Error *nettrace_see_event(NettraceReader *reader, const NettraceEvent *event);

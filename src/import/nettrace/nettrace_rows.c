@@ -91,12 +91,15 @@ static Error *see_row(NettraceReader *reader, const Row *row, Bytes payload) {
     writer->sequence = row->sequence;
     reader->records++;
     reader->last_time = MAX_OF(reader->last_time, event.time);
+    const uint32_t *version = map_get(&reader->label_versions, row->labels);
+    if (event.kind)
+        event.version = version ? *version : event.kind->version;
+    if (reader->record_sink.see)
+        return nettrace_give_record(reader, &event, row->cpu);
     if (!event.kind) {
         reader->skipped++;
         return NULL;
     }
-    const uint32_t *version = map_get(&reader->label_versions, row->labels);
-    event.version = version ? *version : event.kind->version;
     return nettrace_see_event(reader, &event);
 }
 

@@ -141,14 +141,21 @@ static NettraceKind kind_of(Bytes provider, uint32_t id, Bytes name) {
             (!KNOWN[i].name || nettrace_equals(name, KNOWN[i].name)) &&
             (KNOWN[i].id < 0 || id == (uint32_t)KNOWN[i].id))
             return (NettraceKind){.meaning = KNOWN[i].meaning, .provider = KNOWN[i].clr, .id = id};
-    return (NettraceKind){.meaning = MEANS_NOTHING};
+    return (NettraceKind){.meaning = MEANS_NOTHING, .id = id};
+}
+
+static Error *keep_name(NettraceReader *reader, Bytes text, const char **name) {
+    *name = reader->record_sink.see ? nettrace_keep(reader, text) : "";
+    return *name ? NULL : error_no_memory();
 }
 
 Error *nettrace_read_old_kind(NettraceReader *reader, Cursor payload) {
     uint32_t id = cursor_u32(&payload);
     wide_text_convert(&payload, &reader->text);
     NettraceKind kind = kind_of(buffer_bytes(&reader->text), cursor_u32(&payload), (Bytes){0});
-    wide_text_read(&payload);
+    TRY(keep_name(reader, buffer_bytes(&reader->text), &kind.provider_name));
+    wide_text_convert(&payload, &reader->text);
+    TRY(keep_name(reader, buffer_bytes(&reader->text), &kind.name));
     cursor_skip(&payload, 8);
     kind.version = cursor_u32(&payload);
     reader->skipped += payload.failed;
@@ -181,11 +188,14 @@ Error *nettrace_read_kinds(NettraceReader *reader, Cursor *block) {
         uint64_t id = cursor_uleb128(&row);
         Bytes provider = nettrace_string(&row);
         uint32_t event = (uint32_t)cursor_uleb128(&row);
-        NettraceKind kind = kind_of(provider, event, nettrace_string(&row));
+        Bytes name = nettrace_string(&row);
+        NettraceKind kind = kind_of(provider, event, name);
         if (row.failed) {
             reader->skipped++;
             continue;
         }
+        TRY(keep_name(reader, provider, &kind.provider_name));
+        TRY(keep_name(reader, name, &kind.name));
         read_fields_and_options(&row, &kind);
         TRY(put_copy(reader, &reader->kinds, id, &kind, sizeof kind));
     }

@@ -1,0 +1,52 @@
+#include "import/records/layouts.h"
+
+static unsigned type_of(char letter) {
+    static const uint8_t TYPES[128] = {
+        ['1'] = TYPE_U8,       ['2'] = TYPE_U16,        ['4'] = TYPE_U32,       ['8'] = TYPE_U64,
+        ['b'] = TYPE_I8,       ['i'] = TYPE_I32,        ['x'] = TYPE_HEX32,     ['X'] = TYPE_HEX64,
+        ['p'] = TYPE_POINTER,  ['s'] = TYPE_TEXT,       ['w'] = TYPE_WIDE_TEXT, ['g'] = TYPE_GUID,
+        ['t'] = TYPE_FILETIME, ['u'] = TYPE_KERNEL_SID,
+    };
+    return TYPES[(uint8_t)letter % COUNT_OF(TYPES)];
+}
+
+static bool visit_word(const TraceRecord *record, const char *word, Cursor *payload,
+                       FieldVisitor *visitor, uint64_t *count) {
+    char name[32] = {0};
+    size_t length = strcspn(word, ":");
+    memcpy(name, word, MIN_OF(length, sizeof name - 1));
+    unsigned type = type_of(word[length + 1]);
+    char shape = word[length + 2];
+    Field field = {0};
+    if (shape != '*' && shape != '#') {
+        field.name = name;
+        if (!field_read(payload, type, record->pointer_size, &visitor->text, &field))
+            return false;
+        if (strcmp(name, "count") == 0)
+            *count = field.number;
+        if (*name)
+            visitor->see(visitor->context, &field);
+        return true;
+    }
+    uint64_t left = shape == '#' ? *count : UINT64_MAX;
+    field_mark(visitor, name, FIELD_BEGIN_ARRAY);
+    for (; left && field_read(payload, type, record->pointer_size, &visitor->text, &field); left--)
+        visitor->see(visitor->context, &field);
+    field_mark(visitor, NULL, FIELD_END_ARRAY);
+    return left == 0;
+}
+
+void layout_visit(const TraceRecord *record, Cursor *payload, FieldVisitor *visitor) {
+    bool applies = true;
+    uint64_t count = 0;
+    for (const char *word = record->layout; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        if (!memchr(word, ':', length)) {
+            uint32_t version = (uint32_t)(word[1] - '0');
+            applies = record->version >= version;
+        } else if (applies && !visit_word(record, word, payload, visitor, &count)) {
+            return;
+        }
+        word += length;
+    }
+}

@@ -1,0 +1,25 @@
+// One record of another tool's trace, as it is stored, whichever the format.
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+#define RECORD_UNKNOWN UINT32_MAX
+
+typedef struct {
+    const char *provider, *kind;
+    const char *guid;                    // of the provider; may be NULL
+    uint32_t id, version, pid, tid, cpu; // each may be RECORD_UNKNOWN
+    bool has_time;
+    int64_t time; // in nanoseconds from the start of the trace
+    uint8_t pointer_size;
+    const char *layout; // see layouts.h; may be NULL
+    Bytes schema;       // the fields of TraceLogging metadata
+    Bytes payload;
+} TraceRecord;
+
+// A record is valid only during the call.
+typedef struct {
+    Error *(*see)(void *context, const TraceRecord *record);
+    void *context;
+} RecordSink;
